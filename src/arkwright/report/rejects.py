@@ -19,7 +19,7 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     ),
     Reason.UNREADABLE_AUDIO: (
         "unreadable audio",
-        "Replace the damaged files. After mending a permission, run with `-R shards features`.",
+        "Replace the damaged files, or mend their permissions.",
     ),
     Reason.UNSUPPORTED_CODEC: ("unsupported codec", "Convert these recordings to WAV or FLAC."),
     Reason.COMMAND_FAILED: (

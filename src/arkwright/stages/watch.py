@@ -2,16 +2,18 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
 import xxhash
 
-FileState = tuple[int, int] | None
+FileState = tuple[int, int] | tuple[int, int, str] | None
+_USER, _GROUPS = os.getuid(), {os.getgid(), *os.getgroups()}
 
 
 def file_state(path: str | bytes) -> FileState:
-    """Size and modification time; None if there is nothing at `path`."""
+    """Size, modification time and any lack of permission; None if there is nothing at `path`."""
     try:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError, PermissionError, ValueError):
@@ -20,7 +22,16 @@ def file_state(path: str | bytes) -> FileState:
         if error.errno in (errno.ELOOP, errno.ENAMETOOLONG):
             return None
         raise
-    return status.st_size, status.st_mtime_ns
+    # The mode settles the usual case without a second call; root and ACLs may allow more.
+    if status.st_mode & _read_bit(status) or os.access(path, os.R_OK):
+        return status.st_size, status.st_mtime_ns
+    return status.st_size, status.st_mtime_ns, "unreadable"
+
+
+def _read_bit(status: os.stat_result) -> int:
+    if status.st_uid == _USER:
+        return stat.S_IRUSR
+    return stat.S_IRGRP if status.st_gid in _GROUPS else stat.S_IROTH
 
 
 class Watchlist:
