@@ -7,26 +7,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_HOST = re.sub(r"\W", "_", os.uname().nodename)
-_PARTIAL = re.compile(r"\..*\.(?P<host>\w+)-(?P<pid>\d+)\.partial")
+from arkwright.processes import has_died_here, this_process
+
+_PARTIAL = re.compile(r"\..*\.(?P<process>\w+-\d+)\.partial")
 
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary name for a file or folder, and rename it to `path` on success.
+def partial_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary name beside `path`, and remove whatever is left under it.
 
     The name is unique to this process, so a job left over from a killed run cannot
     interleave its bytes with ours.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{_HOST}-{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{this_process()}.partial")
     remove(partial)
     try:
         yield partial
-        os.replace(partial, path)
-    except BaseException:
+    finally:
         remove(partial)
-        raise
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary name for a file or folder, and rename it to `path` on success."""
+    with partial_path(path) as partial:
+        yield partial
+        os.replace(partial, path)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -48,12 +55,4 @@ def is_partial(name: str) -> bool:
 def is_abandoned(name: str) -> bool:
     """Whether `name` is the temporary name of a process that died on this host."""
     match = _PARTIAL.fullmatch(name)
-    if match is None or match["host"] != _HOST:
-        return False
-    try:
-        os.kill(int(match["pid"]), 0)
-    except ProcessLookupError:
-        return True
-    except PermissionError:
-        pass
-    return False
+    return match is not None and has_died_here(match["process"])

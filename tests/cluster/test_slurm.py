@@ -105,7 +105,14 @@ def run_on_cluster(project, profile, *targets):
     return set(rules)
 
 
-def test_the_demo_gives_the_bytes_of_a_local_run(daemons, tmp_path):
+def kill_once_a_job_runs(project, profile, *targets):
+    """Kill Snakemake alone, which leaves its lock behind and its first jobs in Slurm."""
+    with on_cluster(project, profile, *targets) as (_, log):
+        wait_for(lambda: slurm("squeue", "-h", "-t", "running", "-o", "%i"), log)
+    assert any(project.glob(".snakemake/locks/*"))
+
+
+def test_the_demo_gives_the_bytes_of_a_local_run_though_killed(daemons, tmp_path):
     project = tmp_path / "a project"
     assert main(["init", str(project)]) == 0
     with snakemake(project, "-j2") as (process, log):
@@ -113,6 +120,7 @@ def test_the_demo_gives_the_bytes_of_a_local_run(daemons, tmp_path):
     local = snapshot(project / "results")
     shutil.rmtree(project / "results")
 
+    kill_once_a_job_runs(project, "slurm", "features")
     # A job costs seconds of start-up, so each profile gets one part of the demo.
     assert run_on_cluster(project, "slurm", "features") == {"pack", "extract"}
     rest = run_on_cluster(project, "cluster-generic")

@@ -2,6 +2,7 @@ import gzip
 import io
 import os
 import random
+import shutil
 import stat
 import subprocess
 import sys
@@ -175,8 +176,6 @@ def test_what_is_no_archive(tmp_path):
     assert "<html>" in refusal(tmp_path, gzip.compress(b"<html>Sign in</html>"))
     with pytest.raises(ArkwrightError, match="no readable file"):
         unpack(tmp_path / "absent", tmp_path / "out")
-    with pytest.raises(ArkwrightError, match="lies inside"):
-        unpack(tmp_path / "archive", tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["gz", "zip"])
@@ -198,6 +197,7 @@ def test_nested_archives_are_unpacked_one_level_in_place(tmp_path):
         "._S1.tar.gz": b"what macOS adds",
     }
     assert unpacked(tmp_path, pack(members)) == members
+    shutil.rmtree(tmp_path / "out")
     assert unpacked(tmp_path, pack(members), nested=True) == {
         "wav/train/S1/a.wav": b"a",
         "wav/train/S2/b.wav": b"b",
@@ -214,10 +214,16 @@ def test_faults_of_nested_archives_name_the_member(tmp_path):
         assert "member 'w/2.tgz'" in refusal(tmp_path, data, nested=True)
 
 
-def test_an_earlier_folder_is_replaced_only_on_success(tmp_path):
-    unpacked(tmp_path, pack({"old": b"o"}))
+def test_unpacking_again_adds_what_is_missing_and_keeps_the_rest(tmp_path):
+    unpacked(tmp_path, pack(FILES))
+    shutil.rmtree(tmp_path / "out/a/b")
+    (tmp_path / "out/empty").unlink()
+    kept = {"a/语音 2.txt": b"edited", "notes": b"added"}
+    for name, content in kept.items():
+        (tmp_path / "out" / name).write_bytes(content)
     refusal(tmp_path, pack(FILES)[:-99])
-    assert unpacked(tmp_path, pack(FILES)) == FILES
+    assert unpacked(tmp_path, pack(FILES)) == FILES | kept
+    assert (tmp_path / "out/a/b/one.wav").stat().st_mtime == MTIME
     assert sorted(os.listdir(tmp_path)) == ["archive", "out"]
 
 

@@ -46,10 +46,11 @@ def project(undisturbed):
 
 
 @contextmanager
-def running(project):
+def running(project, *arguments):
     """A run in its own session; on leaving, all that is left of it is killed."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    run = subprocess.Popen(project.command(), cwd=project.folder, start_new_session=True, **quiet)
+    command = project.command(*arguments)
+    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet)
     try:
         yield run
     finally:
@@ -113,6 +114,28 @@ def test_a_second_live_run_is_refused(project, capsys):
         assert "Another run" in capsys.readouterr().err
         (project.folder / "hold").unlink()
         assert first.wait(120) == 0
+
+
+def test_snakemakes_lock_is_lifted_only_once_its_holder_has_died_here(project):
+    with_lock = ("--workflow-profile", "none", "--rerun-incomplete")
+    (project.folder / "hold").touch()
+    with running(project, *with_lock):
+        wait_for((project.folder / "started").exists)
+        (project.results / "store/lock").unlink()  # as where our own lock does not work
+        assert "LockException" in project.attempt(*with_lock).output
+    (project.folder / "hold").unlink()
+
+    (note,) = project.folder.glob(".snakemake/arkwright/holders/*")
+    holder = note.read_text()
+    note.write_text(f"another_{holder}")
+    assert "LockException" in project.attempt(*with_lock).output
+    note.write_text(holder)
+
+    foreign = project.folder / ".snakemake/locks/7.input.lock"
+    foreign.write_text("results/notes.txt\nother/results/store/stamps/plan\n")
+    project.run(*with_lock, "-n")
+    assert list(foreign.parent.iterdir()) == [foreign]
+    project.run(*with_lock)
 
 
 def test_a_write_that_fails_is_a_failed_job_and_no_reject(project):

@@ -1,7 +1,11 @@
 """A change redoes only what it touches, and ends with the results of a fresh run."""
 
+import ctypes
+import errno
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +25,7 @@ from workflow_support import (
 )
 
 from arkwright.cli.main import main
+from arkwright.hashing import file_checksum
 
 CHUNK_RULES = {"pack", "extract"}
 LAST = {"provenance", "write_report"}
@@ -56,6 +61,13 @@ def edit_list(project, change):
 
 def fix_a_transcript(project):
     edit_list(project, lambda lines: lines[4].update(txt="a new text"))
+
+
+def obey_permissions():
+    """Take from a child of root its right to read and write any file."""
+    drop_capability, dac_override, dac_read_search = 24, 1, 2
+    for capability in (dac_override, dac_read_search) if os.geteuid() == 0 else ():
+        assert ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0) == 0
 
 
 def first_chunk_file(project, table):
@@ -141,6 +153,47 @@ def test_deleted_and_truncated_outputs_come_back_alone(project):
     shutil.rmtree(project.results / "train")
     assert chunk_jobs(project.run()) == {}
     assert_same_files(snapshot(project.results), before)
+
+
+def test_files_purged_from_an_unpacked_archive_come_back(tmp_path):
+    write_corpus(tmp_path / "corpus", "a", 4)
+    shutil.make_archive(tmp_path / "corpus", "tar", tmp_path / "corpus")
+    source = {"format": "jsonl", "archive": "corpus.tar", "path": "a.jsonl"}
+    project = Project(tmp_path, {"splits": {"train": {"sources": [source]}}})
+    project.run("shards")
+    expected = snapshot(project.results)
+    next(project.results.glob("store/sources/*/a/*.wav")).unlink()
+    outcome = project.run("shards")
+    assert (outcome.jobs["unpack"], chunk_jobs(outcome)) == (1, {})
+    assert_same_files(snapshot(project.results), expected)
+    assert "Nothing to be done" in project.run("shards").output
+
+
+def test_a_mended_permission(project):
+    expected, path = snapshot(project.results), project.folder / "train/train1-004.wav"
+    path.chmod(0)
+    project.configure(filter={"max_rejected": 0.5})
+    assert chunk_jobs(project.run(preexec_fn=obey_permissions)) == {"pack": 1, "extract": 1}
+    (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
+    assert (reject["key"], reject["reason"]) == (path.stem, "unreadable_audio")
+    path.chmod(0o600)
+    project.run(preexec_fn=obey_permissions)
+    assert_same_files(snapshot(project.results), expected)
+
+
+def test_results_that_are_read_only_can_be_checked(project):
+    paths = [project.results, *project.results.rglob("*")]
+    modes = {path: path.stat().st_mode for path in paths}
+    for path, mode in modes.items():
+        path.chmod(mode & ~0o222)
+    try:
+        assert "Nothing to be done" in project.run("-n", preexec_fn=obey_permissions).output
+        verify = [sys.executable, "-m", "arkwright", "verify", project.results]
+        subprocess.run(verify, preexec_fn=obey_permissions, check=True)
+        assert "Write-protected" in project.attempt("-F", preexec_fn=obey_permissions).output
+    finally:
+        for path, mode in modes.items():
+            path.chmod(mode)
 
 
 def test_a_moved_project_redoes_only_the_lists(project):
@@ -242,6 +295,27 @@ def test_verify_names_damage_and_its_remedy_rebuilds_just_that(project, capsys):
     assert chunk_jobs(project.run()) == {"extract": 1}
     assert main(["verify", results]) == 0
     assert_same_files(snapshot(project.results), before)
+
+
+def test_verify_names_a_file_that_the_disk_cannot_read(project, capsys, monkeypatch):
+    ark = first_chunk_file(project, "feats.scp")
+
+    def checksum(path):
+        if path == ark:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return file_checksum(path)
+
+    monkeypatch.setattr("arkwright.upkeep.verify.file_checksum", checksum)
+    assert main(["verify", str(project.results)]) == 1
+    assert f"{ark} cannot be read: Input/output error" in capsys.readouterr().out
+
+
+def test_verify_finds_that_results_without_shards_were_moved(project, capsys):
+    project.configure(shards={"enabled": False})
+    project.run()
+    assert main(["verify", str(project.results)]) == 0
+    assert main(["verify", str(project.results.rename(project.folder / "moved"))]) == 1
+    assert "the results were moved or copied" in capsys.readouterr().out
 
 
 def test_verify_finds_outputs_of_earlier_settings(project, capsys):

@@ -11,7 +11,7 @@ HOME = Path(str(workflow.current_basedir)).parents[1]
 flow = Wiring(workflow, load_config(workflow, config), HOME)
 steps = SpeechSteps(flow)
 needs = SpeechInputs(flow, steps, lambda: checkpoints.plan.get())
-this_run = Run(workflow, flow)
+this_run = Run(workflow, flow, steps)
 
 SPLITS = sorted(flow.config.splits)
 

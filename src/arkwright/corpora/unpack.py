@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from arkwright.atomic import atomic_path, is_abandoned, remove
+from arkwright.atomic import is_abandoned, partial_path, remove
 from arkwright.corpora.archive_members import BadArchive, Member, is_archive, open_members
 from arkwright.corpora.options import ARCHIVE_SUFFIXES
 from arkwright.errors import ArkwrightError
@@ -23,18 +23,19 @@ _COPY_BYTES = 1 << 20
 _BAD_NAME = {errno.ENAMETOOLONG, errno.EILSEQ, errno.ELOOP}
 _CLASH = {errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY}
 
+# The names in each folder, by its path from the top.
+Contents = dict[str, list[str]]
 
-def unpack(archive: Path, folder: Path, nested: bool = False) -> None:
-    """Make `folder` hold the members of a tar or zip archive, replacing what it held.
+
+def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
+    """Give `folder` the members of a tar or zip archive that it lacks; what it holds is kept.
 
     With `nested`, archives among the members are unpacked where they lie, and removed.
     """
     if not archive.is_file() or not os.access(archive, os.R_OK):
         raise ArkwrightError(f"{archive}: there is no readable file of this name")
-    if archive.resolve().is_relative_to(folder.resolve()):
-        raise ArkwrightError(f"{archive}: it lies inside {folder}, which unpacking replaces")
     _remove_leftovers(folder)
-    with atomic_path(folder) as partial:
+    with partial_path(folder) as partial:
         partial.mkdir()
         tree = _Tree(partial, MAX_GROWTH * archive.stat().st_size + ALLOWANCE_BYTES)
         place = str(archive)
@@ -49,11 +50,20 @@ def unpack(archive: Path, folder: Path, nested: bool = False) -> None:
             tree.make_symlinks()
         except BadArchive as error:
             raise ArkwrightError(f"{place}: {error}") from None
-        # Moved aside first, so that a kill cannot leave half of the old folder under its name.
-        if os.path.lexists(folder):
-            old = partial.with_name(f".old{partial.name}")
-            os.replace(folder, old)
-            remove(old)
+        contents = {
+            os.path.relpath(path, partial): sorted(folders + files)
+            for path, folders, files in os.walk(partial)
+        }
+        _move_missing(partial, folder)
+    return contents
+
+
+def _move_missing(new: Path, old: Path) -> None:
+    if not os.path.lexists(old):
+        os.rename(new, old)
+    elif new.is_dir() and not new.is_symlink() and old.is_dir():
+        for name in os.listdir(new):
+            _move_missing(new / name, old / name)
 
 
 def _remove_leftovers(folder: Path) -> None:

@@ -23,7 +23,10 @@ from arkwright.stages.records import (
     read_record,
     stamp_folder,
 )
+from arkwright.stages.snakemake_lock import lift_if_abandoned, note_holder
+from arkwright.stages.speech.archives import has_lost_files
 from arkwright.stages.speech.plan_files import watchlist_path
+from arkwright.stages.speech.steps import SpeechSteps
 from arkwright.stages.summary import summarize
 from arkwright.stages.watch import has_changed
 from arkwright.stages.wiring import Wiring
@@ -44,8 +47,8 @@ class Run:
     """Made while the Snakefile is read, before Snakemake decides what is up to date."""
 
     @_without_traceback()
-    def __init__(self, workflow: Any, flow: Wiring) -> None:
-        self._flow, self._root = flow, flow.root
+    def __init__(self, workflow: Any, flow: Wiring, steps: SpeechSteps) -> None:
+        self._flow, self._steps, self._root = flow, steps, flow.root
         self._lock: IO[bytes] | None = None
         self._refusal: Busy | None = None
         self._checkpoints = workflow.globals["checkpoints"]
@@ -64,6 +67,8 @@ class Run:
             except OSError as error:
                 if error.errno not in _NOT_WRITABLE:  # a dry run on someone else's results
                     raise
+        if self._refusal is None:
+            lift_if_abandoned(self._root)
         if self._lock is not None:
             self._take_stock()
         if is_module:
@@ -76,6 +81,8 @@ class Run:
         if self._lock is None and self._refusal is None:
             self._take_lock()
         self._refuse_if_busy()
+        # Again, as a run that started beside this one and lost the lock may have come between.
+        note_holder(self._root)
         os.environ[ERRORS_SHOWN_LATER] = "1"
         remove(self._root / ERRORS)
         if not (self._root / UNFINISHED).exists():
@@ -111,6 +118,9 @@ class Run:
 
     def _take_stock(self) -> None:
         forget_incomplete(self._root)
+        for record in map(Path, map(self._steps.unpack.record, self._steps.archives)):
+            if has_lost_files(record):
+                remove(record)
         stamps = list(stamp_folder(self._root, "plan").glob("[!.]*"))
         if stamps and self._flow.config.splits and has_changed(watchlist_path(self._root)):
             for stamp in stamps:

@@ -1,6 +1,8 @@
 """Sources that come as archives: naming, fetching and unpacking them."""
 
 import json
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from arkwright.stages.watch import file_state
 
 DOWNLOAD_SUFFIX = ".download"
 UNPACKED_SUFFIX = ".unpacked"
+_CONTENTS_SUFFIX = ".contents.json"
 
 
 class Archive(NamedTuple):
@@ -52,5 +55,23 @@ def unpack_archive(job: Job, description: str, downloaded: str) -> None:
     path = beside(Path(downloaded), DOWNLOAD_SUFFIX) if downloaded else Path(archive.location)
     if archive.checksum is not None and not downloaded:
         verify_checksum(path, archive.checksum)
-    unpack(path, folder, nested=archive.has_archives_inside)
+    contents = unpack(path, folder, nested=archive.has_archives_inside)
+    job.write(job.beside(_CONTENTS_SUFFIX), json.dumps(contents, sort_keys=True))
     job.record.folders.append(job.relative(folder))
+
+
+def has_lost_files(record: Path) -> bool:
+    """Whether some of an unpacked archive is gone, as after the purge of a scratch disk."""
+    try:
+        contents = json.loads(beside(record, _CONTENTS_SUFFIX).read_bytes())
+    except FileNotFoundError:  # not unpacked yet, or by a release that kept no list
+        return False
+    except ValueError:
+        return True
+    top = beside(record, UNPACKED_SUFFIX)
+    for folder, names in contents.items():
+        # A folder that is gone is missed in the one above it.
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            if set(names).difference(os.listdir(top / folder)):
+                return True
+    return False

@@ -1,0 +1,43 @@
+"""Lifting the lock that Snakemake leaves behind when it is killed.
+
+The cluster profiles keep that lock, as it works on any file system. It does not say who holds it,
+so each run notes that beside it.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from arkwright.atomic import write_atomically
+from arkwright.hashing import digest
+from arkwright.processes import has_died_here, this_process
+from arkwright.stages.records import STORE
+
+_LOCKS = Path(".snakemake/locks")
+_HOLDERS = Path(".snakemake/arkwright/holders")
+
+
+def lift_if_abandoned(root: Path) -> None:
+    """Call this before Snakemake locks. A live run's lock stays, and so does another host's."""
+    with suppress(OSError):  # the project may be read-only
+        locks = _locks_on(root)
+        if locks and not has_died_here(_holder_path(root).read_text(errors="replace")):
+            return
+        # Noted now, as this run too may be killed between locking and starting.
+        note_holder(root)
+        for lock in locks:
+            lock.unlink()
+
+
+def note_holder(root: Path) -> None:
+    write_atomically(_holder_path(root), this_process())
+
+
+def _holder_path(root: Path) -> Path:
+    return _HOLDERS / digest(str(root))
+
+
+def _locks_on(root: Path) -> list[Path]:
+    """A lock lists files. Another workflow may read our lists, but names nothing in the store."""
+    line_start = b"\n" + os.fsencode(f"{root}/{STORE}/")
+    return [lock for lock in _LOCKS.glob("*.lock") if line_start in b"\n" + lock.read_bytes()]
