@@ -8,7 +8,7 @@ import xxhash
 
 
 def canonical_json(value: Any) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return json.dumps(value, sort_keys=True, separators=(",", ":"), check_circular=False)
 
 
 def digest(*values: Any) -> str:

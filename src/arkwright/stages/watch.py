@@ -1,37 +1,20 @@
 """Noticing, by `stat` alone, that anything a job read has changed."""
 
-import errno
 import os
-import stat
-from collections.abc import Iterable
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import xxhash
 
-FileState = tuple[int, int] | tuple[int, int, str] | None
-_USER, _GROUPS = os.getuid(), {os.getgid(), *os.getgroups()}
+from arkwright.stages import file_states
+from arkwright.stages.file_states import FileState, file_state, spell, spell_states
 
-
-def file_state(path: str | bytes) -> FileState:
-    """Size, modification time and any lack of permission; None if there is nothing at `path`."""
-    try:
-        status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError, PermissionError, ValueError):
-        return None
-    except OSError as error:
-        if error.errno in (errno.ELOOP, errno.ENAMETOOLONG):
-            return None
-        raise
-    # The mode settles the usual case without a second call; root and ACLs may allow more.
-    if status.st_mode & _read_bit(status) or os.access(path, os.R_OK):
-        return status.st_size, status.st_mtime_ns
-    return status.st_size, status.st_mtime_ns, "unreadable"
-
-
-def _read_bit(status: os.stat_result) -> int:
-    if status.st_uid == _USER:
-        return stat.S_IRUSR
-    return stat.S_IRGRP if status.st_gid in _GROUPS else stat.S_IROTH
+# Look-ups wait on the disk or the network, so more processes than cores still help.
+_PROCESSES = 4
+_BLOCK_BYTES = 2 << 20
 
 
 class Watchlist:
@@ -42,10 +25,11 @@ class Watchlist:
         self._state = xxhash.xxh3_64()
 
     def add(self, path: str) -> FileState:
-        state = file_state(path)
-        if "\0" not in path:
-            self._paths += os.fsencode(path) + b"\0"
-            self._state.update(b"%a" % (state,))
+        if "\0" in path:
+            return None
+        state = file_state(encoded := os.fsencode(path))
+        self._paths += encoded + b"\0"
+        self._state.update(spell(state))
         return state
 
     def to_bytes(self) -> bytes:
@@ -54,12 +38,27 @@ class Watchlist:
 
 def has_changed(watchlist: Path) -> bool:
     """Whether any path in a saved Watchlist is no longer as it was."""
-    recorded, *paths = watchlist.read_bytes().split(b"\0")
-    return _state_of(paths[:-1]).encode() != recorded
-
-
-def _state_of(paths: Iterable[bytes]) -> str:
+    recorded, _, paths = watchlist.read_bytes().partition(b"\0")
+    look_up = _look_up_in_a_process if len(paths) > _BLOCK_BYTES else spell_states
     state = xxhash.xxh3_64()
-    for path in paths:
-        state.update(b"%a" % (file_state(path),))
-    return state.hexdigest()
+    with ThreadPoolExecutor(_PROCESSES) as pool:
+        for states in pool.map(look_up, _blocks(paths)):
+            state.update(states)
+    return state.hexdigest().encode() != recorded
+
+
+def _blocks(paths: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(paths):
+        end = paths.find(b"\0", start + _BLOCK_BYTES) + 1 or len(paths)
+        yield paths[start:end]
+        start = end
+
+
+def _look_up_in_a_process(paths: bytes) -> bytes:
+    """Threads alone would spend longer handing over the GIL than a local `stat` takes."""
+    command = [sys.executable, "-I", "-S", file_states.__file__]
+    try:
+        return subprocess.run(command, input=paths, capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return spell_states(paths)  # which raises the fault here, if it was a file's

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from arkwright.hashing import digest, file_checksum
+from arkwright.stages.file_states import file_state
 from arkwright.stages.parallel.options import ParallelOptions
 from arkwright.stages.parallel.plan import SplitPlan
-from arkwright.stages.watch import file_state
 from arkwright.stages.wiring import Command, Step, Wiring, growing
 from arkwright.text.options import PIECE_TYPES
 from arkwright.text.parallel.files import matches

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from arkwright.corpora.options import SourceOptions
 from arkwright.hashing import digest
+from arkwright.stages.file_states import file_state
 from arkwright.stages.job import Job
 from arkwright.stages.records import beside
-from arkwright.stages.watch import file_state
 
 DOWNLOAD_SUFFIX = ".download"
 UNPACKED_SUFFIX = ".unpacked"

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from arkwright.audio.source import AudioSource
@@ -13,6 +14,7 @@ from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest
 from arkwright.reasons import Reason
 from arkwright.stages.chunking import cut_points
+from arkwright.stages.file_states import FileState
 from arkwright.stages.job import Job
 from arkwright.stages.speech.command_files import files_named
 from arkwright.stages.speech.plan_files import (
@@ -25,9 +27,12 @@ from arkwright.stages.speech.plan_files import (
     watchlist_path,
 )
 from arkwright.stages.speech.sources import read_sources
-from arkwright.stages.watch import FileState, Watchlist
+from arkwright.stages.watch import Watchlist
 from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
+
+_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+_BY_KEY = attrgetter("key")
 
 
 @dataclass
@@ -115,12 +120,12 @@ class _Planner:
         path, state = None, None
         while recordings:
             audio, utterances = recordings.popitem()
-            utterances.sort(key=lambda utterance: utterance.key)
+            utterances.sort(key=_BY_KEY)
             if audio.is_command:
                 yield self._state_of_arguments(audio.location), utterances
                 continue
             if audio.location != path:  # the members of one tar come together
-                path, state = audio.location, self.watchlist.add(self._portable(audio).location)
+                path, state = audio.location, self.watchlist.add(self._portable(audio))
             if state is not None:
                 yield state, utterances
                 continue
@@ -131,15 +136,16 @@ class _Planner:
         """A command's output is taken to change with the files that it names."""
         return [state for path in files_named(command) if (state := self.watchlist.add(path))]
 
-    def _portable(self, audio: AudioSource) -> AudioSource:
+    def _portable(self, audio: AudioSource) -> str:
         """Paths inside the project are relative, so that moving it renames no chunk."""
         if audio.is_command or not audio.location.startswith(self._here):
-            return audio
-        return audio._replace(location=audio.location.removeprefix(self._here).lstrip(os.sep))
+            return audio.location
+        return audio.location.removeprefix(self._here).lstrip(os.sep)
 
     def _write_chunk(self, decoding: Decoding, groups: list[tuple[Any, list[Utterance]]]) -> Chunk:
         utterances = [utterance for _, group in groups for utterance in group]
-        rows = [(u.key, self._portable(u.audio), u.span) for u in utterances]
+        # As plain tuples, which `json` writes without copying them first.
+        rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
         states = [state for state, _ in groups]
         return Chunk(
             self._write_part((decoding, rows), states, self._job.settings["audio_version"]),
@@ -149,7 +155,7 @@ class _Planner:
         )
 
     def _write_part(self, content: Any, *also_named_by: Any) -> str:
-        text = json.dumps(content, separators=(",", ":"))
+        text = _COMPACT_JSON.encode(content)
         name = digest(text, *also_named_by)
         self._job.write(part_path(self._job.root, name), text)
         return name

@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from arkwright.config import Config, SplitOptions
+from arkwright.stages.file_states import file_state
 from arkwright.stages.speech.archives import Archive, find_archive
 from arkwright.stages.speech.plan_files import Decoding
 from arkwright.stages.versions import STAGE_VERSIONS
-from arkwright.stages.watch import file_state
 from arkwright.stages.wiring import Wiring
 
 
