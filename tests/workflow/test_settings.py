@@ -189,6 +189,25 @@ def test_audio_that_a_raw_list_cannot_name_is_kept_as_a_file(tmp_path):
     np.testing.assert_array_equal(stored, fbank(call[1600:, 0]))
 
 
+def test_a_given_vocabulary_still_gets_the_accepted_speakers_at_each_speed(tmp_path):
+    source = write_corpus(tmp_path, "a", 4)
+    lines = read_jsonl(tmp_path / "a.jsonl")
+    del lines[3]["speaker"]
+    write_jsonl(tmp_path / "a.jsonl", lines)
+    (tmp_path / lines[1]["wav"]).write_bytes(b"no audio")
+    (tmp_path / "units.txt").write_text("<blank> 0\n<unk> 1\n")
+    config = {
+        "splits": {"train": {"sources": [source], "speed_perturb": [0.9, 1.0]}},
+        "filter": {"max_rejected": 0.5},
+        "vocab": {"units": "units.txt"},
+    }
+    project = Project(tmp_path, config)
+    project.run("vocab")
+    names = ["a0", "a0-003", "a2"]
+    speakers = read_table(project.results / "vocab/speakers.txt")
+    assert list(speakers) == [*names, *(f"sp0.9-{name}" for name in names)]
+
+
 @pytest.fixture
 def server(tmp_path):
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)

@@ -1,4 +1,4 @@
-"""Joining the plan with what the chunk jobs found: who is accepted, and who is not."""
+"""Joining the plan with what the chunk jobs found: who is accepted, in key order."""
 
 import heapq
 import os
@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from arkwright.corpora.utterance import Reject
-from arkwright.reasons import Reason
 from arkwright.stages.job import Job
 from arkwright.stages.speech.chunk_index import Copy, Measured, kept_path, read_index
 from arkwright.stages.speech.plan_files import (
@@ -78,28 +76,30 @@ def chunk_record(job: Job, pattern: str, chunk: Chunk) -> Path:
     return job.root / job.settings[pattern].format(**chunk._asdict())
 
 
-def read_outcome(job: Job, chunk: Chunk) -> tuple[list[Accepted], list[Reject]]:
+def use_decoded(job: Job, chunk: Chunk) -> Path:
+    """The record of the job that found out what `chunk` holds."""
     record = chunk_record(job, "decoded", chunk)
     job.use(record)
+    return record
+
+
+def _accepted_in(job: Job, chunk: Chunk) -> list[Accepted]:
+    record = use_decoded(job, chunk)
     _, entries = read_audio(job.root, chunk.audio)
     labels, sources = read_labels(job.root, chunk.labels), read_part(job.root, chunk.sources)
-    index, accepted = read_index(record), []
-    for measured, copies in index.accepted:
+    accepted = []
+    for measured, copies in read_index(record).accepted:
         at = measured.position
         kept = kept_path(job.root, chunk.audio, at) if measured.is_kept else None
         accepted.append(
             Accepted(entries[at], labels[at], sources[at], measured, copies, kept, record)
         )
-    rejected = [
-        Reject(entries[position].key, Reason(reason), detail, sources[position])
-        for position, reason, detail in index.rejected
-    ]
-    return accepted, rejected
+    return accepted
 
 
 def read_accepted(job: Job, split: SplitPlan) -> Iterator[Accepted]:
     for chunk in split.chunks:
-        yield from read_outcome(job, chunk)[0]
+        yield from _accepted_in(job, chunk)
 
 
 def sorted_batches(job: Job, split: SplitPlan) -> Iterator[list[Row]]:
@@ -131,6 +131,6 @@ def _merge(job: Job, split: SplitPlan) -> Iterator[Row]:
 def _descending_rows(job: Job, chunk: Chunk, number: int) -> list[Row]:
     rows = [
         Row(perturbed(one.entry.key, one.copies[number].speed), one, one.copies[number])
-        for one in read_outcome(job, chunk)[0]
+        for one in _accepted_in(job, chunk)
     ]
     return sorted(rows, key=lambda row: row.key, reverse=True)

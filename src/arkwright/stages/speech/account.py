@@ -7,8 +7,9 @@ from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import DELIBERATE, Reason
 from arkwright.stages.job import Job
-from arkwright.stages.speech.accepted import read_outcome
-from arkwright.stages.speech.plan_files import read_plan, read_rejects
+from arkwright.stages.speech.accepted import use_decoded
+from arkwright.stages.speech.chunk_index import Failure, read_tally
+from arkwright.stages.speech.plan_files import Chunk, read_keys, read_part, read_plan, read_rejects
 
 _TOP_REASONS, _EXAMPLES = 4, 3
 
@@ -18,10 +19,11 @@ def account_for(job: Job, name: str) -> None:
     rejects = list(read_rejects(job.root, split))
     accepted, samples = 0, 0
     for chunk in split.chunks:
-        utterances, rejected = read_outcome(job, chunk)
-        rejects += rejected
-        accepted += len(utterances)
-        samples += sum(copy.num_samples for one in utterances for copy in one.copies)
+        tally = read_tally(use_decoded(job, chunk))
+        accepted += len(tally.positions)
+        samples += tally.num_samples
+        if tally.rejected:
+            rejects += _as_rejects(job, chunk, tally.rejected)
     if accepted + len(rejects) != split.entries:
         raise AssertionError(f"{split.entries} read, {accepted} accepted, {len(rejects)} rejected")
     rejects.sort()
@@ -47,6 +49,13 @@ def account_for(job: Job, name: str) -> None:
             f"({len(faulty) / split.entries:.1%}), and filter.max_rejected allows {limit:.1%}.\n"
             f"{_explain(faulty)}\nAll of them are in {path}. Mend them, or raise the limit."
         )
+
+
+def _as_rejects(job: Job, chunk: Chunk, failures: list[Failure]) -> list[Reject]:
+    keys, sources = read_keys(job.root, chunk.audio), read_part(job.root, chunk.sources)
+    return [
+        Reject(keys[at], Reason(reason), detail, sources[at]) for at, reason, detail in failures
+    ]
 
 
 def _line(reject: Reject) -> str:

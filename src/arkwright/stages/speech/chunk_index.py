@@ -64,6 +64,25 @@ def read_index(record: Path) -> ChunkIndex:
     )
 
 
+class Tally(NamedTuple):
+    """The little of an index that counting needs, which takes a third of the time to read."""
+
+    positions: list[int]
+    """Of the accepted entries, in the order of decoding."""
+    num_samples: int
+    """Of all their copies together."""
+    rejected: list[Failure]
+
+
+def read_tally(record: Path) -> Tally:
+    accepted, rejected = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
+    return Tally(
+        [measured[0] for measured, _ in accepted],
+        sum(num_samples for _, copies in accepted for _, num_samples, _ in copies),
+        [Failure(*row) for row in rejected],
+    )
+
+
 def shard_path(record: Path, shard: int) -> Path:
     return beside(record, shard_suffix(shard))
 

@@ -14,6 +14,7 @@ from arkwright.stages.speech.plan_files import SplitPlan, read_plan
 from arkwright.stages.speech.wav_scp import wav_scp_value
 
 logger = logging.getLogger(__name__)
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def write_lists(job: Job, name: str) -> None:
@@ -60,7 +61,7 @@ def _raw_line(job: Job, row: Row) -> str:
         travelling_fields(labels, job.settings["metadata"], measured.seconds, 1)
     )
     line |= {name: value for name, value in fields.items() if name not in line}
-    return json.dumps(line, ensure_ascii=False)
+    return _JSON.encode(line)
 
 
 def _shards(job: Job, split: SplitPlan) -> list[str]:

@@ -92,6 +92,10 @@ def read_audio(root: Path, name: str) -> tuple[Decoding, list[AudioEntry]]:
     return Decoding(*decoding), entries
 
 
+def read_keys(root: Path, audio: str) -> list[str]:
+    return [key for key, _, _ in read_part(root, audio)[1]]
+
+
 def read_labels(root: Path, name: str) -> list[Labels]:
     return [Labels(*row) for row in read_part(root, name)]
 
