@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from common import one_core, print_table, run_workflow, scratch_folder
+
+from arkwright.processes import peak_memory_mb
 
 WORDS, BUDGET = 32_000, 4096
 CONFIG = {"batch": {"max_tokens": BUDGET}}
@@ -90,18 +91,11 @@ LOADERS = {
 }
 
 
-def peak_megabytes():
-    status = Path("/proc/self/status")
-    if status.exists():  # On Linux, ru_maxrss starts from the size of the parent.
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-
 def measure_here(name, launched):
     one_core()
     batches = iter(LOADERS[name]())
     pairs = len(next(batches)["src_word"])
-    first, megabytes = time.time(), peak_megabytes()
+    first, megabytes = time.time(), peak_memory_mb()
     pairs += sum(len(batch["src_word"]) for batch in batches)
     print(json.dumps([first - launched, megabytes, pairs, time.time() - first]))
 

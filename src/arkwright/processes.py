@@ -1,7 +1,10 @@
-"""Naming a process in files, so that a later one can tell whether it is gone."""
+"""What the system says of processes: a name to put in files, whether one is gone, its memory."""
 
 import os
 import re
+import resource
+from contextlib import suppress
+from pathlib import Path
 
 _HOST = re.sub(r"\W", "_", os.uname().nodename)
 
@@ -22,3 +25,10 @@ def has_died_here(process: str) -> bool:
     except (PermissionError, ValueError, OverflowError):
         pass
     return False
+
+
+def peak_memory_mb() -> float:
+    # On Linux, ru_maxrss starts from the size of the parent; VmHWM is this program's own.
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

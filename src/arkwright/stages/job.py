@@ -7,7 +7,6 @@ import json
 import logging
 import os
 import re
-import resource
 import sys
 import time
 import zlib
@@ -22,6 +21,7 @@ import xxhash
 from arkwright.atomic import atomic_path, remove, write_atomically
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import canonical_json, digest, file_checksum
+from arkwright.processes import peak_memory_mb
 from arkwright.stages.records import (
     ERRORS,
     RECORDS,
@@ -207,7 +207,7 @@ def start_job(*names: str) -> Iterator[Job]:
         job.begin()
         yield job
         job.record.seconds = time.monotonic() - started
-        job.record.peak_memory_mb = _peak_memory_mb()
+        job.record.peak_memory_mb = peak_memory_mb()
         job.finish()
         remove(error_file)
     except ArkwrightError as error:
@@ -227,13 +227,6 @@ def _log_to(log: Path, warnings: list[str]) -> None:
         format="%(asctime)s %(levelname)s %(message)s",
         handlers=[file, _WarningCollector(warnings)],
     )
-
-
-def _peak_memory_mb() -> float:
-    # On Linux, ru_maxrss starts from the size of the parent; VmHWM is this program's own.
-    with suppress(OSError, IndexError):
-        return int(Path("/proc/self/status").read_bytes().split(b"VmHWM:")[1].split()[0]) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def for_terminal(message: str) -> str:
