@@ -227,6 +227,14 @@ def test_unpacking_again_adds_what_is_missing_and_keeps_the_rest(tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["archive", "out"]
 
 
+def test_the_folder_may_be_a_link_to_one_that_was_emptied_or_removed(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    (tmp_path / "out").symlink_to("scratch")
+    assert unpacked(tmp_path, pack(FILES)) == FILES
+    shutil.rmtree(tmp_path / "scratch")
+    assert unpacked(tmp_path, pack(FILES)) == FILES
+
+
 def test_what_a_killed_run_left_is_removed(tmp_path):
     code = (
         "import os; from pathlib import Path; from arkwright.atomic import atomic_path\n"

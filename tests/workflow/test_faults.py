@@ -122,6 +122,7 @@ def test_snakemakes_lock_is_lifted_only_once_its_holder_has_died_here(project):
     with running(project, *with_lock):
         wait_for((project.folder / "started").exists)
         (project.results / "store/lock").unlink()  # as where our own lock does not work
+        project.run("parallel")  # a run without Snakemake's lock must not pass for its holder
         assert "LockException" in project.attempt(*with_lock).output
     (project.folder / "hold").unlink()
 
@@ -132,7 +133,7 @@ def test_snakemakes_lock_is_lifted_only_once_its_holder_has_died_here(project):
     note.write_text(holder)
 
     foreign = project.folder / ".snakemake/locks/7.input.lock"
-    foreign.write_text("results/notes.txt\nother/results/store/stamps/plan\n")
+    foreign.write_text("results/store/shards/a.tar\nother/results/store/stamps/plan\n")
     project.run(*with_lock, "-n")
     assert list(foreign.parent.iterdir()) == [foreign]
     project.run(*with_lock)

@@ -157,16 +157,31 @@ def test_deleted_and_truncated_outputs_come_back_alone(project):
 
 def test_files_purged_from_an_unpacked_archive_come_back(tmp_path):
     write_corpus(tmp_path / "corpus", "a", 4)
+    (tmp_path / "corpus/说明.txt").write_text("read by no job")
     shutil.make_archive(tmp_path / "corpus", "tar", tmp_path / "corpus")
     source = {"format": "jsonl", "archive": "corpus.tar", "path": "a.jsonl"}
     project = Project(tmp_path, {"splits": {"train": {"sources": [source]}}})
     project.run("shards")
     expected = snapshot(project.results)
-    next(project.results.glob("store/sources/*/a/*.wav")).unlink()
-    outcome = project.run("shards")
-    assert (outcome.jobs["unpack"], chunk_jobs(outcome)) == (1, {})
+    for pattern in ("a/*.wav", "*.txt"):
+        purged = next(project.results.glob(f"store/sources/*/{pattern}"))
+        purged.unlink()
+        outcome = project.run("shards")
+        assert (outcome.jobs["unpack"], chunk_jobs(outcome), purged.exists()) == (1, {}, True)
     assert_same_files(snapshot(project.results), expected)
-    assert "Nothing to be done" in project.run("shards").output
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "Nothing to be done" in project.run("shards", env=ascii_only).output
+
+
+def test_a_file_that_is_gone_for_a_while_is_no_lasting_reject(tmp_path):
+    splits = {"train": {"sources": [write_corpus(tmp_path, "a", 2)]}}
+    project = Project(tmp_path, {"splits": splits, "filter": {"max_rejected": 0.5}})
+    # Each job's shell reads this first.
+    (tmp_path / "hide.sh").write_text("if [ -d results/store/plan ]; then mv a hidden; fi\n")
+    assert "was there when the run began" in project.fail("shards", env={"BASH_ENV": "hide.sh"})
+    (tmp_path / "hidden").rename(tmp_path / "a")
+    project.run("shards")
+    assert list(read_manifest(project.results / "train")) == ["a0-000", "a1-001"]
 
 
 def test_a_mended_permission(project):

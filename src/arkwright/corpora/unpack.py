@@ -34,6 +34,10 @@ def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
     """
     if not archive.is_file() or not os.access(archive, os.R_OK):
         raise ArkwrightError(f"{archive}: there is no readable file of this name")
+    if folder.exists():
+        folder = folder.resolve()  # it may be a link to another disk, which no rename reaches
+    elif folder.is_symlink():
+        folder.unlink()
     _remove_leftovers(folder)
     with partial_path(folder) as partial:
         partial.mkdir()

@@ -19,7 +19,8 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     ),
     Reason.UNREADABLE_AUDIO: (
         "unreadable audio",
-        "Replace the damaged files, or mend their permissions.",
+        "Replace the damaged files. If a mended permission goes unnoticed, run with "
+        "`-R shards features`.",
     ),
     Reason.UNSUPPORTED_CODEC: ("unsupported codec", "Convert these recordings to WAV or FLAC."),
     Reason.COMMAND_FAILED: (

@@ -48,7 +48,7 @@ class Run:
 
     @_without_traceback()
     def __init__(self, workflow: Any, flow: Wiring, steps: SpeechSteps) -> None:
-        self._flow, self._steps, self._root = flow, steps, flow.root
+        self._workflow, self._flow, self._steps, self._root = workflow, flow, steps, flow.root
         self._lock: IO[bytes] | None = None
         self._refusal: Busy | None = None
         self._checkpoints = workflow.globals["checkpoints"]
@@ -81,8 +81,9 @@ class Run:
         if self._lock is None and self._refusal is None:
             self._take_lock()
         self._refuse_if_busy()
-        # Again, as a run that started beside this one and lost the lock may have come between.
-        note_holder(self._root)
+        if self._workflow.execution_settings.lock:
+            # Again, as a run that started beside this one and lost the lock may have come between.
+            note_holder(self._root)
         os.environ[ERRORS_SHOWN_LATER] = "1"
         remove(self._root / ERRORS)
         if not (self._root / UNFINISHED).exists():
@@ -118,13 +119,15 @@ class Run:
 
     def _take_stock(self) -> None:
         forget_incomplete(self._root)
-        for record in map(Path, map(self._steps.unpack.record, self._steps.archives)):
-            if has_lost_files(record):
-                remove(record)
+        unpacked = (Path(self._steps.unpack.record(name)) for name in self._steps.archives)
+        outdated = list(filter(has_lost_files, unpacked))
         stamps = list(stamp_folder(self._root, "plan").glob("[!.]*"))
-        if stamps and self._flow.config.splits and has_changed(watchlist_path(self._root)):
-            for stamp in stamps:
-                remove(stamp)
+        # Snakemake would not look for a missing archive behind a plan that is up to date.
+        if outdated or (
+            stamps and self._flow.config.splits and has_changed(watchlist_path(self._root))
+        ):
+            for path in (*stamps, *outdated):
+                remove(path)
 
     def _tidy(self) -> None:
         self._remove_abandoned_files()

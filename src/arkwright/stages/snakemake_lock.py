@@ -11,7 +11,7 @@ from pathlib import Path
 from arkwright.atomic import write_atomically
 from arkwright.hashing import digest
 from arkwright.processes import has_died_here, this_process
-from arkwright.stages.records import STORE
+from arkwright.stages.records import STAMPS
 
 _LOCKS = Path(".snakemake/locks")
 _HOLDERS = Path(".snakemake/arkwright/holders")
@@ -38,6 +38,6 @@ def _holder_path(root: Path) -> Path:
 
 
 def _locks_on(root: Path) -> list[Path]:
-    """A lock lists files. Another workflow may read our lists, but names nothing in the store."""
-    line_start = b"\n" + os.fsencode(f"{root}/{STORE}/")
+    """A lock lists files. Another workflow may read our lists and tars, but not our stamps."""
+    line_start = b"\n" + os.fsencode(f"{root}/{STAMPS}/")
     return [lock for lock in _LOCKS.glob("*.lock") if line_start in b"\n" + lock.read_bytes()]

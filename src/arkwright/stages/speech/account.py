@@ -12,6 +12,8 @@ from arkwright.stages.speech.chunk_index import Failure, read_tally
 from arkwright.stages.speech.plan_files import Chunk, read_keys, read_part, read_plan, read_rejects
 
 _TOP_REASONS, _EXAMPLES = 4, 3
+# These can be mended without touching a file's size, time or mode, which is all that the plan sees.
+_MAY_LIE_OUTSIDE_THE_DATA = {Reason.COMMAND_FAILED, Reason.UNREADABLE_AUDIO}
 
 
 def account_for(job: Job, name: str) -> None:
@@ -71,6 +73,6 @@ def _explain(rejects: list[Reject]) -> str:
         lines.append(f"  {reason}: {count:,}")
         examples = [reject for reject in rejects if reject.reason == reason][:_EXAMPLES]
         lines += [f"    {one.key} ({one.source}): {one.detail:.300}" for one in examples]
-    if Reason.COMMAND_FAILED in counts:  # the plan sees only the files that a command names
-        lines.append("After mending or installing a program, decode again: -R shards features")
+    if counts.keys() & _MAY_LIE_OUTSIDE_THE_DATA:
+        lines.append("If a mended permission or program goes unnoticed, add: -R shards features")
     return "\n".join(lines)

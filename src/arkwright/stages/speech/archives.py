@@ -68,10 +68,16 @@ def has_lost_files(record: Path) -> bool:
         return False
     except ValueError:
         return True
-    top = beside(record, UNPACKED_SUFFIX)
+    top = os.fsencode(beside(record, UNPACKED_SUFFIX))
     for folder, names in contents.items():
         # A folder that is gone is missed in the one above it.
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-            if set(names).difference(os.listdir(top / folder)):
+            found = os.listdir(os.path.join(top, _on_disk(folder)))
+            if set(map(_on_disk, names)).difference(found):
                 return True
     return False
+
+
+def _on_disk(name: str) -> bytes:
+    """Jobs take names as UTF-8, whatever Snakemake's locale is."""
+    return name.encode(errors="surrogateescape")

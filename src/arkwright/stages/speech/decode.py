@@ -12,6 +12,7 @@ from arkwright.audio.convert import convert, to_int16
 from arkwright.audio.decode import AudioError, Clip, read_clips
 from arkwright.audio.encode import encode
 from arkwright.audio.source import AudioSource, Span
+from arkwright.errors import ArkwrightError
 from arkwright.hashing import stable_hash
 from arkwright.progress import progress
 from arkwright.reasons import Reason
@@ -77,6 +78,12 @@ class ChunkDecoder:
         limit = self.decoding.max_seconds * min(self.decoding.speeds)
         try:
             for number, clip in read_clips(source, spans, self.decoding.channel, limit):
+                # As a reject it would outlast the file's return, which renames no chunk.
+                if isinstance(clip, AudioError) and clip.reason == Reason.MISSING_FILE:
+                    raise ArkwrightError(
+                        f"{source.location} was there when the run began, and cannot be found "
+                        "now. Run again; on a cluster, make sure that every node sees it."
+                    )
                 yield positions[number], clip
         except OSError as error:
             error.filename = error.filename or source.location  # a failed read names no file
