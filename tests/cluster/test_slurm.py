@@ -120,9 +120,10 @@ def test_the_demo_gives_the_bytes_of_a_local_run_though_killed(daemons, tmp_path
     local = snapshot(project / "results")
     shutil.rmtree(project / "results")
 
-    kill_once_a_job_runs(project, "slurm", "features")
     # A job costs seconds of start-up, so each profile gets one part of the demo.
-    assert run_on_cluster(project, "slurm", "features") == {"pack", "extract"}
+    kill_once_a_job_runs(project, "slurm", "features")
+    # Whether it packs again depends on how far the killed run's jobs have got.
+    assert run_on_cluster(project, "slurm", "features") - {"pack"} == {"extract"}
     rest = run_on_cluster(project, "cluster-generic")
     assert rest == {"parallel_clean", "parallel_fit", "parallel_encode", "write_egs"}
     assert_same_files(snapshot(project / "results"), local)
