@@ -39,6 +39,7 @@ reference: $(VENV)/has-base
 graph: $(VENV)/has-base
 	$(BIN)/python tools/rule_graph.py
 
+# The pip that comes with Python 3.11 takes twice as long to install.
 $(VENV)/created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 	    found=$$($(PYTHON) --version 2>&1) || found="not there"; \
@@ -46,6 +47,7 @@ $(VENV)/created:
 	        "Name another, as in: make demo PYTHON=python3.12" >&2; \
 	    exit 1; }
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade pip
 	@touch $@
 
 $(VENV)/has-base: $(VENV)/created pyproject.toml
