@@ -80,6 +80,11 @@ def listening_addresses(programs):
     return found
 
 
+def submitted_rules(project):
+    """One for each job that the latest run did not keep local."""
+    return re.findall(r"^rule (\w+):", (project / LOG).read_text(), re.MULTILINE)
+
+
 def run_on_cluster(project, profile, *targets):
     """Return the rules that went to Slurm, having checked what they asked for."""
     before, listening = known_jobs(), set()
@@ -100,7 +105,7 @@ def run_on_cluster(project, profile, *targets):
     for job in jobs:
         assert (job["JobState"], job["NumCPUs"]) == ("COMPLETED", "1")
         assert "gpu" not in " ".join(value for key, value in job.items() if "tres" in key.lower())
-    rules = re.findall(r"^rule (\w+):", (project / LOG).read_text(), re.MULTILINE)
+    rules = submitted_rules(project)
     assert len(rules) == len(jobs)
     return set(rules)
 
@@ -122,8 +127,10 @@ def test_the_demo_gives_the_bytes_of_a_local_run_though_killed(daemons, tmp_path
 
     # A job costs seconds of start-up, so each profile gets one part of the demo.
     kill_once_a_job_runs(project, "slurm", "features")
+    before_the_kill = set(submitted_rules(project))
+    assert before_the_kill == {"pack"}
     # Whether it packs again depends on how far the killed run's jobs have got.
-    assert run_on_cluster(project, "slurm", "features") - {"pack"} == {"extract"}
+    assert before_the_kill | run_on_cluster(project, "slurm", "features") == {"pack", "extract"}
     rest = run_on_cluster(project, "cluster-generic")
     assert rest == {"parallel_clean", "parallel_fit", "parallel_encode", "write_egs"}
     assert_same_files(snapshot(project / "results"), local)
