@@ -14,7 +14,7 @@ _PARTIAL = re.compile(r"\..*\.(?P<process>\w+-\d+)\.partial")
 
 @contextmanager
 def partial_path(path: Path) -> Iterator[Path]:
-    """Yield a temporary name beside `path`, and remove whatever is left under it.
+    """Yield a temporary name beside `path`, and on failure remove what is under it.
 
     The name is unique to this process, so a job left over from a killed run cannot
     interleave its bytes with ours.
@@ -24,8 +24,9 @@ def partial_path(path: Path) -> Iterator[Path]:
     remove(partial)
     try:
         yield partial
-    finally:
+    except BaseException:
         remove(partial)
+        raise
 
 
 @contextmanager

@@ -59,6 +59,7 @@ def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
             for path, folders, files in os.walk(partial)
         }
         _move_missing(partial, folder)
+        remove(partial)
     return contents
 
 
