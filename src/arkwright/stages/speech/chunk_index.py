@@ -65,7 +65,7 @@ def read_index(record: Path) -> ChunkIndex:
 
 
 class Tally(NamedTuple):
-    """The little of an index that counting needs, which takes a third of the time to read."""
+    """The little of an index that counting needs, which is quicker to read."""
 
     positions: list[int]
     """Of the accepted entries, in the order of decoding."""
