@@ -67,9 +67,11 @@ def unpack():
                 path.mkdir(exist_ok=True)
             else:
                 path.write_bytes(tar.extractfile(member).read())
+        # Afterwards, as a new file changes its folder's time.
+        for member in tar.getmembers():
             # Chunk names depend on the nanoseconds, which tarfile's floats would round.
             time = int(member.pax_headers["mtime"].replace(".", ""))
-            os.utime(path, ns=(time, time), follow_symlinks=False)
+            os.utime(PLACE / member.name, ns=(time, time), follow_symlinks=False)
 
 
 def run(folder, *arguments, python=sys.executable):
