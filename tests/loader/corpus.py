@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from arkwright.audio.encode import encode
 from arkwright.formats.ark import matrix_parts
 from arkwright.formats.tar import archive_end, escape_key, member_header, member_padding
-from arkwright.stages.speech.manifest import SCHEMA
+from arkwright.manifest.schema import SCHEMA
 
 RATE = 16000
 IN_ORDER = {"shuffle": False, "sort": "none"}

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from arkwright.manifest.schema import SCHEMA
 from arkwright.report.checks import CHECKS, measure
 from arkwright.report.distribution import distribution, from_tally, ticks
 from arkwright.report.markup import quote, tag
 from arkwright.report.sound import spectrogram
 from arkwright.report.survey import Survey
 from arkwright.report.wording import percent, timespan
-from arkwright.stages.speech.manifest import SCHEMA
 
 PLAIN = {"speed": 1.0, "duration": 2.0, "peak": 0.5, "clipped": 0, "source_rate": 16000}
 PLAIN |= {"source_codec": "wav", "source_channels": 1}

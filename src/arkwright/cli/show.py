@@ -12,8 +12,8 @@ from arkwright.audio.convert import convert
 from arkwright.audio.decode import read_clip
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.reader import row_at
 from arkwright.report.lookup import Fate, Lookup, Planned
-from arkwright.report.manifest import row_at
 from arkwright.report.picture import draw_picture
 from arkwright.report.sound import read_samples
 from arkwright.report.story import tell

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from arkwright.report.manifest import numbers, weigh_bytes
+from arkwright.manifest.reader import numbers, weigh_bytes
 
 _SILENT_DBFS = -50
 _CLIPPED_SHARE = 0.001

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from arkwright.manifest.reader import Row
 from arkwright.reasons import DELIBERATE
 from arkwright.report.checks import CHECKS, Check, Level
-from arkwright.report.manifest import Row
 from arkwright.report.markup import Content, code, quote
 from arkwright.report.rejects import EXPLANATIONS, first_rejects
 from arkwright.report.results import PairSplit, Results, SpeechSplit

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
-from arkwright.report.manifest import read_batches
+from arkwright.manifest.reader import read_batches
 from arkwright.report.rejects import read_rejects
 from arkwright.stages.speech.plan_files import (
     AudioEntry,

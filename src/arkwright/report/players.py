@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
-from arkwright.report.manifest import Row
+from arkwright.manifest.reader import Row
 from arkwright.report.markup import Content, code, quote, tag
 from arkwright.report.plots import Axis, axes, stretched
 from arkwright.report.sound import envelope, read_samples, spectrogram

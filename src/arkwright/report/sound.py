@@ -9,7 +9,7 @@ from PIL import Image
 from arkwright.audio.convert import convert, to_float
 from arkwright.audio.decode import read_clip
 from arkwright.audio.source import AudioSource, Span
-from arkwright.report.manifest import Row
+from arkwright.manifest.reader import Row
 from arkwright.stages.records import STORE
 
 _WINDOW_SECONDS = 0.02

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from arkwright.hashing import stable_hash
+from arkwright.manifest.reader import Row, numbers, read_batches, row_at
 from arkwright.report.checks import CHECKS, Check, Measures, measure
 from arkwright.report.distribution import distribution
-from arkwright.report.manifest import Row, numbers, read_batches, row_at
 
 EXAMPLES = 5
 SAMPLES = 3

@@ -10,48 +10,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from arkwright import FORMAT_VERSION
 from arkwright.atomic import atomic_path
 from arkwright.features.options import FeatureOptions
+from arkwright.manifest.fields import CATEGORIES
+from arkwright.manifest.schema import SCHEMA
 from arkwright.stages.job import Job
 from arkwright.stages.speech.accepted import Row
 from arkwright.stages.speech.chunk_index import shard_path
 from arkwright.stages.speech.metadata import extra_json
-
-_TEXT, _LARGE, _SMALL, _REAL = pa.string(), pa.int64(), pa.int32(), pa.float64()
-_OWN_COLUMN = ("task", "lang", "emotion", "gender")
-SCHEMA = pa.schema(
-    {
-        "key": _TEXT,
-        "speaker": _TEXT,
-        "text": _TEXT,
-        "duration": _REAL,
-        "num_samples": _LARGE,
-        "sample_rate": _SMALL,
-        "num_frames": _SMALL,
-        "speed": _REAL,
-        "original_key": _TEXT,
-        "shard": _TEXT,
-        "shard_offset": _LARGE,
-        "shard_size": _LARGE,
-        "audio_offset": _LARGE,
-        "audio_size": _LARGE,
-        **dict.fromkeys(_OWN_COLUMN, _TEXT),
-        "extra": _TEXT,
-        "source": _TEXT,
-        "audio_path": _TEXT,
-        "start": _REAL,
-        "end": _REAL,
-        "channel": _SMALL,
-        "source_codec": _TEXT,
-        "source_rate": _SMALL,
-        "source_channels": _SMALL,
-        "peak": _REAL,
-        "clipped": _LARGE,
-        "audio_hash": _TEXT,
-    },
-    metadata={"arkwright_format_version": str(FORMAT_VERSION)},
-)
 
 
 @contextmanager
@@ -83,7 +49,7 @@ def _values(row: Row, rate: int, framing: FeatureOptions) -> tuple[Any, ...]:
         *(num_samples / rate, num_samples, rate, framing.num_frames(num_samples, rate)),
         *(speed, entry.key),
         *((absolute_shard(record, placement.shard), *placement[1:]) if placement else [None] * 5),
-        *(str(fields[name]) if name in fields else None for name in _OWN_COLUMN),
+        *(str(fields[name]) if name in fields else None for name in CATEGORIES),
         extra_json(fields) if fields else None,
         *(_valid_unicode(source), path, *(times or (None, None))),
         None if kept or measured.channels == 1 else 0,

@@ -3,9 +3,8 @@
 import json
 from typing import Any
 
+from arkwright.manifest.fields import NAMED_FIELDS
 from arkwright.stages.speech.plan_files import Labels, perturbed
-
-NAMED_FIELDS = ("task", "lang", "speaker", "emotion", "gender")
 
 
 def travelling_fields(labels: Labels, mode: str, seconds: float, speed: float) -> dict[str, Any]:
