@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from arkwright.manifest.schema import SCHEMA
-from arkwright.report.checks import CHECKS, measure
-from arkwright.report.distribution import distribution, from_tally, ticks
 from arkwright.report.markup import quote, tag
 from arkwright.report.sound import spectrogram
-from arkwright.report.survey import Survey
+from arkwright.report.survey.checks import CHECKS, measure
+from arkwright.report.survey.distribution import distribution, from_tally, ticks
+from arkwright.report.survey.manifest import Survey
 from arkwright.report.wording import percent, timespan
 
 PLAIN = {"speed": 1.0, "duration": 2.0, "peak": 0.5, "clipped": 0, "source_rate": 16000}

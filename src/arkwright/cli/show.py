@@ -13,10 +13,10 @@ from arkwright.audio.decode import read_clip
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.reader import row_at
-from arkwright.report.lookup import Fate, Lookup, Planned
-from arkwright.report.picture import draw_picture
+from arkwright.report.show.description import tell
+from arkwright.report.show.lookup import Fate, Lookup, Planned
+from arkwright.report.show.picture import draw_picture
 from arkwright.report.sound import read_samples
-from arkwright.report.story import tell
 from arkwright.report.wording import visible
 from arkwright.stages.records import UNFINISHED
 

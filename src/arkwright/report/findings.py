@@ -8,11 +8,11 @@ from itertools import islice
 
 from arkwright.manifest.reader import Row
 from arkwright.reasons import DELIBERATE
-from arkwright.report.checks import CHECKS, Check, Level
 from arkwright.report.markup import Content, code, quote
 from arkwright.report.rejects import EXPLANATIONS, first_rejects
 from arkwright.report.results import PairSplit, Results, SpeechSplit
-from arkwright.report.survey import EXAMPLES
+from arkwright.report.survey.checks import CHECKS, Check, Level
+from arkwright.report.survey.manifest import EXAMPLES
 from arkwright.report.wording import counted, kilohertz, listing, percent
 
 _MOST_ROWS = 12

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from arkwright.report.checks import Level
 from arkwright.report.findings import Finding, examine
 from arkwright.report.markup import Content, code, figures, prose, table, tag
 from arkwright.report.overview import MOST_DETAILED
@@ -18,6 +17,7 @@ from arkwright.report.players import Players
 from arkwright.report.results import Results
 from arkwright.report.run_section import provenance_section, time_section
 from arkwright.report.speech_section import speech_section
+from arkwright.report.survey.checks import Level
 from arkwright.report.translation_section import translation_section
 from arkwright.report.wording import listing, percent, timespan
 from arkwright.stages.job import Job
@@ -57,7 +57,7 @@ def render(results: Results) -> str:
 
 
 def _head(root: Path) -> Markup:
-    style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+    style = Path(__file__).with_name("templates").joinpath("style.css").read_text(encoding="utf-8")
     checksum = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; style-src 'sha256-{checksum}'; img-src data:; media-src data:; "

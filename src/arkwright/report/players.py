@@ -15,7 +15,7 @@ from arkwright.manifest.reader import Row
 from arkwright.report.markup import Content, code, quote, tag
 from arkwright.report.plots import Axis, axes, stretched
 from arkwright.report.sound import envelope, read_samples, spectrogram
-from arkwright.report.survey import PREVIEW_SECONDS
+from arkwright.report.survey.manifest import PREVIEW_SECONDS
 from arkwright.report.wording import audio_format, timespan
 
 _MOST_BYTES = 3_000_000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from arkwright.report.distribution import Distribution, ticks
 from arkwright.report.markup import Content, quote, tag
+from arkwright.report.survey.distribution import Distribution, ticks
 from arkwright.report.wording import counted, number, percent
 
 _MOST_SHARES = 6

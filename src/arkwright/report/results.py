@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from arkwright.report.survey import Survey
+from arkwright.report.survey.manifest import Survey
 from arkwright.stages.job import Job
 from arkwright.stages.records import WHOLE_RUN, Record, gathering_record_path, stamped_records
 from arkwright.stages.speech.accepted import chunk_record

@@ -6,12 +6,12 @@ import numpy as np
 from markupsafe import Markup
 
 from arkwright.formats.cmvn import load_global
-from arkwright.report.distribution import from_tally
 from arkwright.report.markup import Content, figures, tag
 from arkwright.report.overview import overview, rejected, split_sections
 from arkwright.report.players import Players
 from arkwright.report.plots import curves, histogram, shares
 from arkwright.report.results import Results, SpeechSplit
+from arkwright.report.survey.distribution import from_tally
 from arkwright.report.wording import audio_format, counted, percent, timespan
 
 _HEADER = ["Hours", "Utterances", "Speakers", "Rejected", "Unknown tokens"]

@@ -1,10 +1,10 @@
 """The translation splits: a table of all, then the lengths and ratios of each."""
 
-from arkwright.report.distribution import from_tally
 from arkwright.report.markup import Content, figures, tag
 from arkwright.report.overview import overview, rejected, split_sections
 from arkwright.report.plots import histogram
 from arkwright.report.results import PairSplit
+from arkwright.report.survey.distribution import from_tally
 from arkwright.report.wording import percent
 
 _HEADER = ["Pairs", "Source tokens", "Target tokens", "Rejected", "Unknown tokens"]

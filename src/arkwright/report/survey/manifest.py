@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from arkwright.hashing import stable_hash
 from arkwright.manifest.reader import Row, numbers, read_batches, row_at
-from arkwright.report.checks import CHECKS, Check, Measures, measure
-from arkwright.report.distribution import distribution
+from arkwright.report.survey.checks import CHECKS, Check, Measures, measure
+from arkwright.report.survey.distribution import distribution
 
 EXAMPLES = 5
 SAMPLES = 3

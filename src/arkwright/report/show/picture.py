@@ -5,8 +5,8 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from arkwright.report.distribution import ticks
 from arkwright.report.sound import envelope, spectrogram
+from arkwright.report.survey.distribution import ticks
 from arkwright.report.wording import shorten
 
 _SIZE, _LEFT, _WIDTH = (1200, 640), 70, 1100

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arkwright.manifest.reader import Row, row_at
-from arkwright.report.checks import CHECKS, describe_peak, measure
-from arkwright.report.lookup import Fate, Planned
 from arkwright.report.rejects import EXPLANATIONS
+from arkwright.report.show.lookup import Fate, Planned
+from arkwright.report.survey.checks import CHECKS, describe_peak, measure
 from arkwright.report.wording import audio_format, counted, visible
 from arkwright.stages.speech.feature_lists import read_table
 from arkwright.text.saved import load_tokenizer

@@ -1,0 +1,1 @@
+"""`arkwright show`: what became of one utterance."""

@@ -1,0 +1,1 @@
+"""What a manifest says of its split: totals, histograms and suspect utterances."""
