@@ -13,7 +13,7 @@ from workflow_support import ROOT, Project, noise, write_wav
 
 from arkwright.audio.convert import convert
 from arkwright.cli.main import main
-from arkwright.report.page import render
+from arkwright.report.page import render, write_report
 from arkwright.report.results import Results
 from arkwright.stages.job import Job
 
@@ -91,11 +91,38 @@ def test_the_job_leaves_heavy_libraries_alone(messy, tmp_path):
     assert not imported & {"pandas", "matplotlib", "numba", "pydantic", "pyarrow.compute", "torch"}
 
 
+def test_the_job_records_what_is_to_fix(messy, tmp_path):
+    root = shutil.copytree(messy.results, tmp_path / "results")
+    job = Job(argparse.Namespace(**job_arguments(root)))
+    write_report(job)
+    assert job.record.facts["fix"] == [
+        "Identical audio in training and evaluation: 1 recording (dev)",
+        "Same keys in training and evaluation: 1 key (dev)",
+        "Same translation text in training and evaluation: 1 whole pair (ab/test)",
+        "Silent audio: 1 utterance (train 8.3%)",
+        "Transcript too long for its audio: 1 utterance (train 8.3%)",
+        "Unknown tokens: 5 tokens (ab/test source 16.7%, dev 4.8%)",
+    ]
+
+
+def test_any_text_is_escaped_and_visible_wherever_it_lands(messy):
+    results, text = gather(messy.results), '"><i>{{ 1 }}\x1b\n\u202e'
+    for split in (*results.speech, *results.pairs):
+        split.name = text
+    results.speech[0].survey.groups["lang"] = {text: 1.0}
+    results.provenance["packages"][text] = results.config["features"]["type"] = text
+    results.records[0].warnings = [text]
+    page, fix = render(results)
+    assert 'id="split-&#34;&gt;&lt;i&gt;{{ 1 }}\\x1b\\n\\u202e"' in page
+    assert [part for part in ("<i>", "\x1b", "\u202e", "&amp;lt;") if part in page] == []
+    assert 'Silent audio: 1 utterance ("><i>{{ 1 }}\\x1b\\n\\u202e 8.3%)' in fix
+
+
 def test_audio_that_has_gone_does_not_stop_it(messy, tmp_path):
     root = shutil.copytree(
         messy.results, tmp_path / "results", ignore=shutil.ignore_patterns("*.tar")
     )
-    page = render(gather(root))
+    page = render(gather(root)).html
     assert "Its audio cannot be read now" in page
     assert "<audio" not in page
 
@@ -103,7 +130,7 @@ def test_audio_that_has_gone_does_not_stop_it(messy, tmp_path):
 def test_it_stays_under_five_megabytes_with_many_splits_and_long_texts(messy, monkeypatch):
     results = gather(messy.results)
     # Noise is the worst case for FLAC and PNG, and a quotation mark for HTML.
-    monkeypatch.setattr("arkwright.report.players.read_samples", lambda *_: noise(0, 10) * 10)
+    monkeypatch.setattr("arkwright.report.preview.read_samples", lambda *_: noise(0, 10) * 10)
     huge = '"' * 100_000
     for split in results.speech:
         worst = [row for found in split.survey.suspects.values() for _, row in found.worst]
@@ -116,7 +143,8 @@ def test_it_stays_under_five_megabytes_with_many_splits_and_long_texts(messy, mo
             split.name = f"{at:_>100}"
     results.config["splits"] = {split.name: huge[:500] for split in results.speech}
     results.records[0].warnings = [f"{at}{huge}" for at in range(100)]
-    page = render(results)
+    page, fix = render(results)
+    assert max(map(len, fix)) == 160
     assert 2_500_000 < len(page.encode()) < 5_000_000
     assert page.count("<audio") > 4
     assert "The totals and findings also cover 100 more splits." in page

@@ -1,6 +1,8 @@
 import shutil
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import soundfile
 from PIL import Image
@@ -60,6 +62,21 @@ def test_a_rejected_utterance_and_the_copy_it_would_have_had(show, key):
     assert (found["listed at"], found["text"]) == ("train.jsonl:13", "a blip")
 
 
+def test_the_recording_is_the_users_own_file_where_the_manifest_names_it(show, messy, tmp_path):
+    root = shutil.copytree(messy.results, tmp_path / "results [1]")
+    path = root / "dev/manifest.parquet"
+    table = pq.read_table(path)
+    table = table.select([name for name in table.column_names if not name.startswith("recording")])
+    pq.write_table(table, path)
+    assert fields(show("eve-1", results=root))["recording"].endswith("audio/14.wav")
+    place = {"": "/talks/one.mkv", "_start": 61.5, "_end": 64.0, "_channel": 0}
+    for suffix, value in place.items():
+        table = table.append_column(f"recording{suffix}", pa.array([value] * len(table)))
+    pq.write_table(table, path)
+    recording = fields(show("eve-1", results=root))["recording"]
+    assert recording == "/talks/one.mkv, channel 0, from 61.5 to 64.0 s"
+
+
 def test_control_characters_do_not_reach_the_terminal(show):
     assert "\\x1b[2J.wav: no such file" in show("dan-<b>gone</b>")
 
@@ -75,7 +92,13 @@ def test_a_key_in_two_splits(show, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("BOB-silnt", "bob-silent"), ("broken", "dan-broken"), ("eve2", "eve:2")]
+    ("typed", "meant"),
+    [
+        ("BOB-silnt", "bob-silent"),
+        ("broken", "dan-broken"),
+        ("eve2", "eve:2"),
+        ("eve\udcff2", "eve:2"),
+    ],
 )
 def test_an_unknown_key_gets_the_nearest(show, typed, meant):
     assert f"The nearest are:\n  {meant}\n" in show(typed, code=1)

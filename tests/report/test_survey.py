@@ -9,12 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from arkwright.manifest.schema import SCHEMA
-from arkwright.report.markup import quote, tag
 from arkwright.report.sound import spectrogram
 from arkwright.report.survey.checks import CHECKS, measure
 from arkwright.report.survey.distribution import distribution, from_tally, ticks
 from arkwright.report.survey.manifest import Survey
-from arkwright.report.wording import percent, timespan
+from arkwright.report.wording import excerpt, percent, timespan
 
 PLAIN = {"speed": 1.0, "duration": 2.0, "peak": 0.5, "clipped": 0, "source_rate": 16000}
 PLAIN |= {"source_codec": "wav", "source_channels": 1}
@@ -123,10 +122,9 @@ def test_ticks_and_numbers():
     assert list(map(timespan, (0.5, 600, 3.6e7))) == ["0.5 s", "10 min", "10,000 h"]
 
 
-def test_markup_escapes_and_reveals():
-    assert tag("p.a", "<&>", title='"x') == '<p title="&#34;x" class="a">&lt;&amp;&gt;</p>'
-    assert quote("a\0\udcff\u202e\u200c") == "<bdi>a\\x00\\udcff\\u202e\u200c</bdi>"
-    assert quote("abcde" + "x" * 99 + "vwxyz", 11) == "<bdi>abcde…vwxyz</bdi>"
+def test_an_excerpt_is_visible_and_keeps_both_ends():
+    assert excerpt("a\0\udcff\u202e\u200c", 99) == "a\\x00\\udcff\\u202e\u200c"
+    assert excerpt("abcde" + "x" * 99 + "vwxyz", 11) == "abcde…vwxyz"
 
 
 def test_a_spectrogram_puts_a_tone_at_its_time_and_frequency():

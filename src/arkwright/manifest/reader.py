@@ -22,7 +22,22 @@ def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Re
             for group in range(file.num_row_groups):
                 yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
     except (pa.ArrowInvalid, OSError) as error:
-        raise ArkwrightError(f"{path} cannot be read ({error}); try `arkwright verify`") from None
+        raise _unreadable(path, error) from None
+
+
+def read_matching(path: Path, column: str, value: str) -> pa.Table:
+    """The rows whose text `column` is `value`. Unlike the rest, this does import pandas."""
+    try:
+        with path.open("rb") as file:
+            return pq.read_table(file, filters=[(column, "==", value)])
+    except UnicodeEncodeError:  # a manifest holds only UTF-8
+        return pa.table({})
+    except (pa.ArrowInvalid, OSError) as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: Exception) -> ArkwrightError:
+    return ArkwrightError(f"{path} cannot be read ({error}); try `arkwright verify`")
 
 
 def numbers(batch: pa.RecordBatch, column: str) -> np.ndarray:

@@ -1,21 +1,19 @@
-"""What needs attention, found across all splits and ranked."""
+"""What needs attention, found across all splits and ranked. Plain data: the page marks it up."""
 
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from typing import NamedTuple
 
 from arkwright.manifest.reader import Row
 from arkwright.reasons import DELIBERATE
-from arkwright.report.markup import Content, code, quote
 from arkwright.report.rejects import EXPLANATIONS, first_rejects
 from arkwright.report.results import PairSplit, Results, SpeechSplit
 from arkwright.report.survey.checks import CHECKS, Check, Level
 from arkwright.report.survey.manifest import EXAMPLES
-from arkwright.report.wording import counted, kilohertz, listing, percent
+from arkwright.report.wording import counted, excerpt, kilohertz, listing, percent
 
-_MOST_ROWS = 12
+_MOST_TOKENS, _SPLITS_NAMED, _LONGEST_HEADLINE = 12, 4, 160
 _UNKNOWN_TO_FIX, _UNKNOWN_TO_CHECK = 0.05, 0.001
 _LEAKS = {
     "audio": (Level.FIX, "Identical audio", "recording"),
@@ -28,20 +26,40 @@ _LEAK_ADVICE = "Scores on these splits will flatter the model, as it has met thi
 _STEPS_SHOWN_ELSEWHERE = ("leakage", "parallel_split")
 
 
-@dataclass
-class Finding:
+class Quote(NamedTuple):
+    """Users' text, of which `limit` characters are shown."""
+
+    text: str
+    is_code: bool = False
+    limit: int = 240
+    times: int = 0
+
+
+Cells = Sequence[str | list[Quote]]
+
+
+class Finding(NamedTuple):
     level: Level
     title: str
     amount: str
     splits: list[str]
     """Where it was found, and how much of each split it is."""
     advice: str
+    """`Backticks` mark code."""
     header: Sequence[str]
-    rows: list[Sequence[Content]]
-    count: int
-    """How many rows a full list would have."""
+    rows: Sequence[Cells]
+    total: int | None = None
+    """How many rows a full list would have, if these are only examples."""
     worst: Row | None = None
     """An utterance to listen to."""
+
+    @property
+    def where(self) -> str:
+        return listing(self.splits, _SPLITS_NAMED)
+
+    @property
+    def headline(self) -> str:
+        return excerpt(f"{self.title}: {self.amount} ({self.where})", _LONGEST_HEADLINE)
 
 
 def examine(results: Results) -> tuple[list[Finding], list[str]]:
@@ -56,20 +74,15 @@ def examine(results: Results) -> tuple[list[Finding], list[str]]:
         ("Leakage between splits", has_held_out, [*_leaks(results), *_pair_leaks(pairs)]),
         ("Rejects", True, [*_rejects(speech, "utterance"), *_rejects(pairs, "pair")]),
         *(
-            (check.title, has_text if check.needs_text else speech, _suspects(speech, check))
+            (check.title, has_text if check.needs_text else speech, [*_suspects(speech, check)])
             for check in CHECKS
         ),
-        ("Unknown tokens", has_text or pairs, _unknown_tokens(results)),
-        ("Upsampled audio", speech, _upsampled(results)),
-        ("Warnings from jobs", True, _warnings(results)),
+        ("Unknown tokens", has_text or pairs, [*_unknown_tokens(results)]),
+        ("Upsampled audio", speech, [*_upsampled(results)]),
+        ("Warnings from jobs", True, [*_warnings(results)]),
     ]
-    findings: list[Finding] = []
-    passed = []
-    for name, has_run, found in checks:
-        before = len(findings)
-        findings += found
-        if has_run and len(findings) == before:
-            passed.append(name)
+    findings = [finding for _, _, found in checks for finding in found]
+    passed = [name for name, has_run, found in checks if has_run and not found]
     return sorted(findings, key=lambda finding: finding.level), passed
 
 
@@ -78,8 +91,8 @@ def _rejects(splits: Sequence[SpeechSplit | PairSplit], noun: str) -> Iterator[F
     for reason, total in totals.most_common():
         affected = [split for split in splits if reason in split.rejects]
         each = max(EXAMPLES // len(affected), 1)
-        rows: list[Sequence[Content]] = [
-            [split.name, code(one.key), quote(one.detail), code(one.source)]
+        rows: list[Cells] = [
+            [split.name, _code(one.key), _prose(one.detail), _code(one.source)]
             for split in affected[:EXAMPLES]
             for one in first_rejects(split.folder / "rejects.jsonl", reason, each)
         ]
@@ -102,10 +115,10 @@ def _leaks(results: Results) -> Iterator[Finding]:
         if not shared:
             continue
         shared.sort(key=lambda one: -one["count"])
-        show = quote if kind == "sentences" else code
-        rows: list[Sequence[Content]] = [
-            [one["split"], one["with"], f"{one['count']:,}", _each(map(show, one["examples"]))]
-            for one in shared[:_MOST_ROWS]
+        show = _prose if kind == "sentences" else _code
+        rows: list[Cells] = [
+            [one["split"], one["with"], f"{one['count']:,}", show(*one["examples"])]
+            for one in shared
         ]
         yield Finding(
             level,
@@ -115,7 +128,6 @@ def _leaks(results: Results) -> Iterator[Finding]:
             f"{_LEAK_ADVICE} Add `{kind}` to `leakage.fail_on` to make it an error.",
             ["Split", "Shares with", "Count", "Examples"],
             rows,
-            len(shared),
         )
 
 
@@ -123,13 +135,13 @@ def _pair_leaks(splits: list[PairSplit]) -> Iterator[Finding]:
     shared = [(one, one.overlap) for one in splits if one.overlap and one.overlap["examples"]]
     if not shared:
         return
-    rows: list[Sequence[Content]] = [
+    rows: list[Cells] = [
         [
             split.name,
             *(f"{found[kind]:,}" if kind in found else "–" for kind in ("pairs", "src", "trg")),
-            _each(map(code, found["examples"])),
+            _code(*found["examples"]),
         ]
-        for split, found in shared[:_MOST_ROWS]
+        for split, found in shared
     ]
     whole = sum(found.get("pairs", 0) for _, found in shared)
     halves = sum(found.get(side, 0) for _, found in shared for side in ("src", "trg"))
@@ -141,7 +153,6 @@ def _pair_leaks(splits: list[PairSplit]) -> Iterator[Finding]:
         _LEAK_ADVICE,
         ["Split", "Pairs", "Sources", "Targets", "Examples"],
         rows,
-        len(shared),
     )
 
 
@@ -153,12 +164,12 @@ def _suspects(splits: list[SpeechSplit], check: Check) -> Iterator[Finding]:
         return
     every = ((badness, split.name, row) for split, some in found for badness, row in some.worst)
     worst = heapq.nlargest(EXAMPLES, every, key=lambda one: one[0])
-    rows: list[Sequence[Content]] = [
+    rows: list[Cells] = [
         [
             name,
-            code(row["key"]),
+            _code(row["key"]),
             f"{row['duration']:.1f} s, {check.describe(badness)}",
-            quote(row["text"]) if check.needs_text else code(row["source"]),
+            _prose(row["text"]) if check.needs_text else _code(row["source"]),
         ]
         for badness, name, row in worst
     ]
@@ -186,10 +197,10 @@ def _unknown_tokens(results: Results) -> Iterator[Finding]:
     if not shares:
         return
     ranked = sorted(shares, key=lambda name: -shares[name])
-    rows: list[Sequence[Content]] = []
-    for name in ranked[:_MOST_ROWS]:
-        commonest = tallies[name].get("commonest_unknown", [])[:_MOST_ROWS]
-        tokens = _each([code(token, 30), f"\xa0×{count:,}"] for token, count in commonest)
+    rows: list[Cells] = []
+    for name in ranked:
+        commonest = tallies[name].get("commonest_unknown", [])[:_MOST_TOKENS]
+        tokens = [Quote(token, is_code=True, limit=30, times=count) for token, count in commonest]
         amount = f"{tallies[name]['unknown']:,} of {tallies[name]['tokens']:,}"
         rows.append([name, amount, tokens or "–"])
     worst = shares[ranked[0]]
@@ -202,7 +213,6 @@ def _unknown_tokens(results: Results) -> Iterator[Finding]:
         "punctuation with `text.normalize`, or choose smaller units under `vocab`.",
         ["Split", "Unknown", "Commonest"],
         rows,
-        len(ranked),
     )
 
 
@@ -224,9 +234,8 @@ def _upsampled(results: Results) -> Iterator[Finding]:
             ["Split", "Utterances", "Source rates"],
             [
                 [split.name, f"{count:,}", listing(map(kilohertz, rates), EXAMPLES)]
-                for split, count, rates in found[:_MOST_ROWS]
+                for split, count, rates in found
             ],
-            len(found),
         )
 
 
@@ -245,10 +254,13 @@ def _warnings(results: Results) -> Iterator[Finding]:
             [],
             "The `logs` folder has each job's full log.",
             ["Rule", "Warning"],
-            [[step, quote(text, 600)] for text, step in islice(steps.items(), _MOST_ROWS)],
-            len(steps),
+            [[step, [Quote(text, limit=600)]] for text, step in steps.items()],
         )
 
 
-def _each(items: Iterator[Content]) -> list[Content]:
-    return [part for item in items for part in (" · ", item)][1:]
+def _prose(*texts: str) -> list[Quote]:
+    return [Quote(text) for text in texts]
+
+
+def _code(*texts: str) -> list[Quote]:
+    return [Quote(text, is_code=True) for text in texts]

@@ -1,128 +1,95 @@
-"""`report.html`: one file that loads nothing and runs nothing."""
+"""`report.html`: one file that loads nothing and runs nothing. `templates/` has its markup."""
 
 import base64
 import hashlib
+import json
 import os
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
+import jinja2
 from markupsafe import Markup
 
+from arkwright.formats.cmvn import load_global
+from arkwright.report import plots, wording
 from arkwright.report.findings import Finding, examine
-from arkwright.report.markup import Content, code, figures, prose, table, tag
-from arkwright.report.overview import MOST_DETAILED
-from arkwright.report.players import Players
+from arkwright.report.preview import preview
 from arkwright.report.results import Results
-from arkwright.report.run_section import provenance_section, time_section
-from arkwright.report.speech_section import speech_section
 from arkwright.report.survey.checks import Level
-from arkwright.report.translation_section import translation_section
-from arkwright.report.wording import listing, percent, timespan
+from arkwright.report.survey.distribution import from_tally
 from arkwright.stages.job import Job
+from arkwright.stages.versions import STAGE_VERSIONS
 
-_VERDICTS = {Level.FIX: "{} to fix", Level.CHECK: "{} to check", Level.NOTE: "{} to note"}
-_SPLITS_NAMED, _FEW_FINDINGS = 4, 2
+_FOLDER = Path(__file__).with_name("templates")
+_MOST_DETAILED = 20
+_MOST_PLAYERS, _PLAYER_BYTES = 24, 3_000_000
+
+
+class Report(NamedTuple):
+    html: str
+    fix: list[str]
+    """A line of plain text for each finding of the level Fix."""
 
 
 def write_report(job: Job) -> None:
-    job.write(job.root / "report.html", render(Results(job)))
+    report = render(Results(job))
+    job.write(job.root / "report.html", report.html)
+    job.record.facts["fix"] = report.fix
 
 
-def render(results: Results) -> str:
+def render(results: Results) -> Report:
     findings, passed = examine(results)
+    templates, style = _environment(), (_FOLDER / "style.css").read_text(encoding="utf-8")
+    has_global = results.facts("global_cmvn")
+    html = templates.get_template("report.html").render(
+        results=results,
+        findings=findings,
+        passed=passed,
+        players=_players(templates.get_template("player.html"), results, findings),
+        global_cmvn=load_global(results.root / "cmvn/global.npy") if has_global else None,
+        folder=Path(os.path.abspath(results.root)),
+        config=json.dumps(results.config, indent=2, ensure_ascii=False),
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+    return Report(html, [one.headline for one in findings if one.level == Level.FIX])
+
+
+def _players(
+    template: jinja2.Template, results: Results, findings: list[Finding]
+) -> dict[int, Markup]:
+    """By the `id` of their rows, for as long as there is room."""
     # Every split gets its first sample before any gets a second.
-    in_turns = zip_longest(*(split.survey.samples for split in results.speech[:MOST_DETAILED]))
-    wanted = chain((finding.worst for finding in findings), *in_turns)
-    players = Players(results.root, filter(None, wanted))
-    sections: dict[str, Content] = {"Needs attention": _attention(findings, passed, players)}
-    if results.speech:
-        sections["Speech"] = speech_section(results, players)
-    if results.pairs:
-        sections["Translation"] = translation_section(results.pairs)
-    sections["Time per stage"] = time_section(results.records)
-    sections["Provenance"] = provenance_section(results.provenance)
-    anchors = {title: title.lower().replace(" ", "-") for title in sections}
-    header = tag(
-        "header",
-        tag("h1", "Corpus report"),
-        tag("p.note", "Arkwright · ", code(os.path.abspath(results.root), 120)),
-        figures(_totals(results)),
-        tag("nav", (tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())),
+    in_turns = zip_longest(*(split.survey.samples for split in results.speech[:_MOST_DETAILED]))
+    wanted = filter(None, chain((finding.worst for finding in findings), *in_turns))
+    players, room = {}, _PLAYER_BYTES
+    for row in islice(wanted, _MOST_PLAYERS):
+        player = template.render(row=row, preview=preview(results.root, row))
+        room -= len(player)
+        if room < 0:
+            break
+        players[id(row)] = Markup(player)
+    return players
+
+
+def _environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        finalize=_readable,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # each template is compiled for one use
     )
-    main = (tag("section", tag("h2", one), sections[one], id=anchors[one]) for one in sections)
-    body = tag("body", header, tag("main", main))
-    return f"<!doctype html>\n{tag('html', _head(results.root), body, lang='en')}\n"
+    templates.globals.update(words=wording, geometry=plots, from_tally=from_tally, id=id)
+    templates.globals.update(MOST_DETAILED=_MOST_DETAILED, STAGES=STAGE_VERSIONS)
+    return templates
 
 
-def _head(root: Path) -> Markup:
-    style = Path(__file__).with_name("templates").joinpath("style.css").read_text(encoding="utf-8")
-    checksum = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = (
-        f"default-src 'none'; style-src 'sha256-{checksum}'; img-src data:; media-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    return tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Corpus report: {'/'.join(Path(os.path.abspath(root)).parts[-2:])}"),
-        tag("link", rel="icon", href="data:,"),
-        tag("style", Markup(style)),
-    )
-
-
-def _totals(results: Results) -> Iterator[tuple[str, str]]:
-    speech, pairs = results.speech, results.pairs
-    if speech:
-        yield "Audio", timespan(sum(split.survey.seconds for split in speech))
-        yield "Utterances", f"{sum(split.accepted for split in speech):,}"
-    if any(split.tokens["tokens"] for split in speech):
-        yield "Vocabulary", f"{results.facts('fit_vocab')['size']:,}"
-    if pairs:
-        yield "Sentence pairs", f"{sum(split.accepted for split in pairs):,}"
-    yield "Splits", f"{len(speech) + len(pairs):,}"
-    counts = [(one.read, one.accepted) for one in speech] + [
-        (one.read, one.accepted) for one in pairs
-    ]
-    read, accepted = map(sum, zip(*counts, strict=True))
-    yield "Rejected", percent(read - accepted, read)
-
-
-def _attention(findings: list[Finding], passed: list[str], players: Players) -> Content:
-    levels = Counter(finding.level for finding in findings)
-    verdict = ", ".join(_VERDICTS[level].format(count) for level, count in levels.items())
-    is_open = len(findings) <= _FEW_FINDINGS
-    items = (_finding(finding, players, is_open) for finding in findings)
-    chips = tag("ul.chips.passed", (tag("li", f"No {name.lower()}") for name in passed))
-    return [
-        tag("p.verdict", f"{verdict}.", None if is_open else " Open one for examples.")
-        if findings
-        else tag("p.verdict.clear", "Nothing needs attention."),
-        tag("div.findings", items) if findings else None,
-        [tag("h4", "Checks passed"), chips] if passed else None,
-    ]
-
-
-def _finding(finding: Finding, players: Players, is_open: bool) -> Markup:
-    summary = tag(
-        "summary",
-        tag("span.badge", finding.level.name.title()),
-        tag("b", finding.title),
-        tag("span.amount", finding.amount),
-        tag("small", listing(finding.splits, _SPLITS_NAMED)),
-    )
-    rest = finding.count - len(finding.rows)
-    cards = players.cards([finding.worst])
-    hint = prose("`arkwright show RESULTS KEY --wav FILE` writes the audio of any of these.")
-    body = tag(
-        "div.explained",
-        tag("p", prose(finding.advice)),
-        table(finding.header, finding.rows, numbers=False),
-        tag("p.note", f"And {rest:,} more.") if rest else None,
-        [tag("h4", "The worst case"), cards, tag("p.note", hint)] if cards else None,
-    )
-    element = f"details.finding.{finding.level.name.lower()}-level"
-    return tag(element, summary, body, open="" if is_open else None)
+def _readable(value: object) -> str:
+    """What any `{{ value }}` prints, before it is escaped."""
+    if isinstance(value, int | float):
+        return f"{value:,}" if isinstance(value, int) else f"{value:.4g}"
+    return value if isinstance(value, Markup) else wording.visible(str(value))

@@ -11,8 +11,9 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def shorten(text: str, limit: int) -> str:
-    """Cut from the middle: paths and messages say most at their ends."""
+def excerpt(text: str, limit: int) -> str:
+    """Visible, and cut from the middle: paths and messages say most at their ends."""
+    text = visible(text[:limit] + text[limit:][-limit:])
     if len(text) <= limit:
         return text
     return f"{text[: limit // 2]}…{text[-(limit - limit // 2 - 1) :]}"

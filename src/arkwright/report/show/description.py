@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from arkwright.manifest.fields import CATEGORIES
 from arkwright.manifest.reader import Row, row_at
 from arkwright.report.rejects import EXPLANATIONS
-from arkwright.report.show.lookup import Fate, Planned
+from arkwright.report.show.lookup import Outcome, Planned
 from arkwright.report.survey.checks import CHECKS, describe_peak, measure
 from arkwright.report.wording import audio_format, counted, visible
 from arkwright.stages.speech.feature_lists import read_table
@@ -13,19 +14,19 @@ from arkwright.text.saved import load_tokenizer
 
 Lines = Iterator[tuple[str, str | None]]
 
-_METADATA = ("lang", "task", "emotion", "gender", "extra")
 
-
-def tell(root: Path, fate: Fate, planned: Planned | None) -> str:
+def describe(root: Path, outcome: Outcome, planned: Planned | None) -> str:
     parts = []
-    if fate.copies:
-        row = row_at(fate.copies[0], 0)
-        parts.append(_block(f"{row['key']}: accepted in {fate.split}", _accepted(root, fate, row)))
-    for key, reason, detail, source in fate.rejects:
+    if outcome.copies:
+        row = row_at(outcome.copies[0], 0)
+        parts.append(
+            _block(f"{row['key']}: accepted in {outcome.split}", _accepted(root, outcome, row))
+        )
+    for key, reason, detail, source in outcome.rejects:
         meaning, remedy = EXPLANATIONS[reason]
         lines = [("reason", f"{reason} ({meaning})"), ("detail", detail), ("listed at", source)]
         known = [] if planned is None else list(_planned(planned))
-        heading = f"{key}: rejected from {fate.split}"
+        heading = f"{key}: rejected from {outcome.split}"
         parts.append(_block(heading, iter([*lines, *known, ("advice", remedy)])))
     return "\n\n".join(parts)
 
@@ -35,28 +36,32 @@ def _block(heading: str, lines: Lines) -> str:
     return "\n".join(map(visible, [heading, *rows]))
 
 
-def _accepted(root: Path, fate: Fate, row: Row) -> Lines:
-    folder, key = root / fate.split, row["key"]
+def _accepted(root: Path, outcome: Outcome, row: Row) -> Lines:
+    folder, key = root / outcome.split, row["key"]
     yield "speaker", row["speaker"]
     yield "text", row["text"]
     if ids := _look_up(folder / "token_ids", key):
         yield "tokens", " ".join(load_tokenizer(root / "vocab").tokenize(row["text"] or ""))
         yield "token ids", ids
-    yield from ((name, row[name]) for name in _METADATA)
+    yield from ((name, row[name]) for name in (*CATEGORIES, "extra"))
     samples = counted(row["num_samples"], "sample")
     yield "duration", f"{row['duration']:.3f} s, {samples} at {row['sample_rate']} Hz"
     if row["speed"] != 1:
         yield "speed", f"{row['speed']} times that of {row['original_key']}"
-    yield "copies", ", ".join(row_at(copy, 0)["key"] for copy in fate.copies[1:])
+    yield "copies", ", ".join(row_at(copy, 0)["key"] for copy in outcome.copies[1:])
     yield "listed at", row["source"]
-    yield "recording", _place(row["audio_path"], row["start"], row["end"])
+    if row.get("recording"):
+        span = row["recording_start"], row["recording_end"], row["recording_channel"]
+        yield "recording", _place(row["recording"], *span)
+    else:
+        yield "recording", _place(row["audio_path"], row["start"], row["end"], row["channel"])
     yield "format", audio_format(row["source_codec"], row["source_rate"], row["source_channels"])
     yield "level", f"{describe_peak(row['peak'])}, {counted(row['clipped'], 'sample')} clipped"
     if row["shard"]:
         yield "shard", f"{row['shard']}:{row['audio_offset']} ({row['audio_size']:,} bytes)"
     if place := _look_up(folder / "feats.scp", key):
         yield "features", f"{place} ({counted(row['num_frames'], 'frame')})"
-    measures = measure(fate.copies[0])
+    measures = measure(outcome.copies[0])
     for check in CHECKS:
         if check.select(measures)[0]:
             yield "attention", f"{check.title}: {check.describe(check.badness(measures)[0])}"
@@ -66,10 +71,12 @@ def _planned(planned: Planned) -> Lines:
     _, source, span = planned.entry
     yield "speaker", planned.labels.speaker
     yield "text", planned.labels.text
-    yield "command" if source.is_command else "recording", _place(source.location, *span[:2])
+    yield "command" if source.is_command else "recording", _place(source.location, *span)
 
 
-def _place(path: str, start: float | None, end: float | None) -> str:
+def _place(path: str, start: float | None, end: float | None, channel: int | None) -> str:
+    if channel is not None:
+        path = f"{path}, channel {channel}"
     if end is not None:
         return f"{path}, from {start} to {end} s"
     return f"{path}, from {start} s" if start else path

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
-from arkwright.manifest.reader import read_batches
+from arkwright.manifest.reader import read_batches, read_matching
 from arkwright.report.rejects import read_rejects
 from arkwright.stages.speech.plan_files import (
     AudioEntry,
@@ -27,7 +27,7 @@ from arkwright.upkeep.inventory import require_results
 _SHORTLIST, _SUGGESTIONS, _MOST_PIECES = 200, 5, 24
 
 
-class Fate(NamedTuple):
+class Outcome(NamedTuple):
     """What one split made of a key."""
 
     split: str
@@ -53,20 +53,20 @@ class Lookup:
                 f"{root}/parallel/CORPUS/SPLIT/rejects.jsonl."
             )
 
-    def fate(self, split: str, key: str) -> Fate | None:
+    def outcome(self, split: str, key: str) -> Outcome | None:
         speeds = self.splits[split].speeds
         originals = {key.removeprefix(perturbed("", speed)) for speed in speeds} | {key}
         rejects = [one for one in self._rejects(split) if one.key in originals]
         # A key may itself look like a copy's, so only the row can say what its original is.
-        asked = next(self._rows(split, "key", key), None)
-        original = key if asked is None else asked["original_key"][0].as_py()
-        copies = list(self._rows(split, "original_key", original))
+        asked = self._rows(split, "key", key)
+        original = asked[0]["original_key"][0].as_py() if asked else key
+        copies = self._rows(split, "original_key", original)
         copies.sort(
             key=lambda row: (row["key"][0].as_py() != key, abs(row["speed"][0].as_py() - 1))
         )
         if copies:
             rejects = [one for one in rejects if one.key == original]
-        return Fate(split, copies, rejects) if copies or rejects else None
+        return Outcome(split, copies, rejects) if copies or rejects else None
 
     def planned(self, split: str, key: str) -> Planned | None:
         """The entry as it went to be decoded, if it got so far."""
@@ -96,19 +96,14 @@ class Lookup:
     def _keys(self, splits: list[str]) -> Iterator[str]:
         for split in splits:
             yield from (reject.key for reject in self._rejects(split))
-            for batch in self._batches(split, ["key"]):
-                yield from batch["key"].to_pylist()
-
-    def _rows(self, split: str, column: str, value: str) -> Iterator[pa.RecordBatch]:
-        for batch in self._batches(split):
-            values = batch[column].to_pylist()
-            if value in values:
-                yield from (batch.slice(at, 1) for at, one in enumerate(values) if one == value)
+            if (path := self._root / split / "manifest.parquet").exists():
+                for batch in read_batches(path, ["key"]):
+                    yield from batch["key"].to_pylist()
 
     # A run that failed may have written neither file, or only the rejects.
-    def _batches(self, split: str, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    def _rows(self, split: str, column: str, value: str) -> list[pa.RecordBatch]:
         path = self._root / split / "manifest.parquet"
-        return read_batches(path, columns) if path.exists() else iter(())
+        return read_matching(path, column, value).to_batches(1) if path.exists() else []
 
     def _rejects(self, split: str) -> Iterator[Reject]:
         path = self._root / split / "rejects.jsonl"

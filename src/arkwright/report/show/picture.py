@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from arkwright.report.sound import envelope, spectrogram
 from arkwright.report.survey.distribution import ticks
-from arkwright.report.wording import shorten
+from arkwright.report.wording import excerpt
 
 _SIZE, _LEFT, _WIDTH = (1200, 640), 70, 1100
 _WAVE_TOP, _WAVE_HEIGHT, _SPECTRUM_TOP, _SPECTRUM_HEIGHT = 70, 120, 230, 350
@@ -26,7 +26,7 @@ def draw_picture(key: str, samples: np.ndarray, rate: int) -> bytes:
         label(_LEFT - 9, y, f"{value:g}", "rm")
 
     # The built-in font has little beyond ASCII.
-    title = shorten(key, 100).encode("unicode_escape").decode().replace("\\u2026", "...")
+    title = excerpt(key, 100).replace("…", "...").encode("ascii", "backslashreplace").decode()
     pen.text((_LEFT, 14), title, _INK, ImageFont.load_default(18))
 
     label(_LEFT, _WAVE_TOP - 6, "amplitude (1 is full scale)", "lb")

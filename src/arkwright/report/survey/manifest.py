@@ -14,6 +14,7 @@ from arkwright.hashing import stable_hash
 from arkwright.manifest.reader import Row, numbers, read_batches, row_at
 from arkwright.report.survey.checks import CHECKS, Check, Measures, measure
 from arkwright.report.survey.distribution import distribution
+from arkwright.report.wording import audio_format
 
 EXAMPLES = 5
 SAMPLES = 3
@@ -50,6 +51,7 @@ class Survey:
         self.seconds = float(sum(part.sum() for part in seconds))
         self.durations = distribution(np.concatenate(seconds))
         self.rates = distribution(np.concatenate(rates))
+        self.named_formats = {audio_format(*kind): count for kind, count in self.formats.items()}
         self.samples = [row for _, row in self._drawn]
         speakers = self.groups.pop("speaker")
         self.speakers = len(speakers)
