@@ -7,26 +7,18 @@ min_version("9.20")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/plan.smk"
-include: "workflow/rules/shards.smk"
 include: "workflow/rules/lists.smk"
+include: "workflow/rules/shards.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/cmvn.smk"
 include: "workflow/rules/text.smk"
 include: "workflow/rules/egs.smk"
 include: "workflow/rules/parallel.smk"
+include: "workflow/rules/export.smk"
 include: "workflow/rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
-        rules.lists.input,
-        rules.features.input,
-        rules.cmvn.input,
-        rules.tokens.input,
-        rules.shards.input,
-        rules.egs.input,
-        rules.parallel.input,
-        steps.feature_tokens.stamps(SPLITS),
-        provenance_step.stamp(),
-        rules.report.input,
+        flow.targets["report"],

@@ -14,8 +14,8 @@ from statistics import median
 import soundfile
 from common import RATE, print_table, run_workflow, scratch_folder, speech
 
-from arkwright.stages.records import RECORD_SUFFIX
-from arkwright.upkeep.inventory import take_inventory
+from arkwright.store.inventory import take_inventory
+from arkwright.store.records import RECORD_SUFFIX
 
 TEXT = "THE FISHING BOATS COME HOME BEFORE THE SUN GOES DOWN AND WE SIT ON THE WALL TO WATCH"
 PER_SPEAKER = 1000

@@ -17,7 +17,7 @@ import numpy as np
 import soundfile
 from common import RATE, ROOT, kaldi_folder, print_table, run_workflow, scratch_folder, speech
 
-from arkwright.stages.records import chunk_record_paths, read_record
+from arkwright.store.records import chunk_record_paths, read_record
 
 JOBS = 2
 WORDS = ["THE", "QUICK", "HARBOUR", "OF", "EVENING", "AND", "LANTERN", "WE", "WALKED", "HOME"]

@@ -1,7 +1,8 @@
-"""List a split's rejects, and fail if they are too many."""
+"""Write a split's rejects."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.account import account_for
+from arkwright.speech.gather.account import AccountSettings, account_for
+from arkwright.speech.plan.files import read_plan
+from arkwright.store.script import start_job
 
-with start_job("split") as job:
-    account_for(job, job.arguments.split)
+with start_job(AccountSettings) as job:
+    account_for(job, read_plan(job.input.plan), job.output.rejects)

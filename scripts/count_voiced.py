@@ -1,7 +1,7 @@
 """Count the voiced frames of a chunk's utterances."""
 
-from arkwright.stages.egs.voiced import count_voiced
-from arkwright.stages.job import start_job
+from arkwright.egs.voiced import VoicedSettings, count_voiced
+from arkwright.store.script import start_job
 
-with start_job("audio") as job:
-    count_voiced(job, job.arguments.audio)
+with start_job(VoicedSettings) as job:
+    count_voiced(job, job.input.features)

@@ -1,7 +1,7 @@
-"""Fetch one archive."""
+"""Fetch a source's archive."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.archives import download_archive
+from arkwright.speech.plan.archives import ArchiveSettings, download_archive
+from arkwright.store.script import start_job
 
-with start_job("archive") as job:
-    download_archive(job, job.arguments.archive)
+with start_job(ArchiveSettings) as job:
+    download_archive(job)

@@ -1,7 +1,11 @@
-"""Compute the features and CMVN sums of one chunk."""
+"""Compute one chunk's features and CMVN sums."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.features import compute_chunk
+from arkwright.speech.chunk.extract import ExtractSettings, extract_chunk
+from arkwright.speech.chunk.reuse import reuse_features
+from arkwright.store.script import start_job
 
-with start_job("audio", "shards") as job:
-    compute_chunk(job, job.arguments.audio, job.arguments.shards)
+with start_job(ExtractSettings) as job:
+    if job.input.same_features:
+        reuse_features(job, job.wildcards.audio, job.input.same_features[0])
+    else:
+        extract_chunk(job, job.wildcards.audio, job.input.shards)

@@ -1,7 +1,8 @@
 """Write a split's seven-field feature list."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.tokens import write_feature_tokens
+from arkwright.speech.gather.tokens import FeatureTokenSettings, feature_list
+from arkwright.store.script import start_job
 
-with start_job("split") as job:
-    write_feature_tokens(job, job.arguments.split)
+with start_job(FeatureTokenSettings) as job:
+    lines = feature_list(job.settings, job.input.manifest, job.input.tokens, job.input.places)
+    job.write_lines(job.output.format_feats_data, lines)

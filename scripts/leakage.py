@@ -1,7 +1,7 @@
-"""Count what training and evaluation share."""
+"""Count what the training splits share with the others."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.leakage import check_leakage
+from arkwright.speech.gather.leakage import LeakageSettings, check_leakage
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    check_leakage(job)
+with start_job(LeakageSettings) as job:
+    check_leakage(job, job.input.training, job.input.evaluation, job.output.overlaps)

@@ -1,7 +1,7 @@
 """Decode one chunk only to find out what it holds."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.pack import measure_chunk
+from arkwright.speech.chunk.pack import measure_chunk
+from arkwright.store.script import start_job
 
-with start_job("audio") as job:
-    measure_chunk(job, job.arguments.audio)
+with start_job(dict) as job:
+    measure_chunk(job, job.wildcards.audio)

@@ -1,7 +1,7 @@
 """Decode one chunk into shards."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.pack import pack_chunk
+from arkwright.speech.chunk.pack import PackSettings, pack_chunk
+from arkwright.store.script import start_job
 
-with start_job("audio", "labels") as job:
-    pack_chunk(job, job.arguments.audio, job.arguments.labels)
+with start_job(PackSettings) as job:
+    pack_chunk(job, job.wildcards.audio, job.wildcards.labels)

@@ -1,7 +1,7 @@
 """Normalise one chunk of sentence pairs."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.chunks import clean_chunk
+from arkwright.parallel.chunks import CleanSettings, clean_chunk
+from arkwright.store.script import start_job
 
-with start_job("chunk") as job:
-    clean_chunk(job, job.arguments.chunk)
+with start_job(CleanSettings) as job:
+    clean_chunk(job, job.wildcards.chunk)

@@ -1,7 +1,7 @@
 """Turn one chunk of sentence pairs into token ids."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.chunks import encode_chunk
+from arkwright.parallel.chunks import EncodeSettings, encode_chunk
+from arkwright.store.script import start_job
 
-with start_job("chunk", "fitted") as job:
-    encode_chunk(job, job.arguments.chunk, job.arguments.fitted)
+with start_job(EncodeSettings) as job:
+    encode_chunk(job, job.input.cleaned, job.input.fitted)

@@ -1,7 +1,7 @@
-"""Make the vocabularies of a parallel corpus."""
+"""Make a translation corpus's vocabularies."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.vocabularies import fit_vocabularies
+from arkwright.parallel.vocabularies import FitSettings, fit_vocabularies
+from arkwright.store.script import start_job
 
-with start_job() as job:
+with start_job(FitSettings) as job:
     fit_vocabularies(job)

@@ -1,7 +1,7 @@
-"""Check a split's parallel files, and cut them into chunks."""
+"""Check that a split's files are aligned, and cut them into chunks."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.plan import make_plan
+from arkwright.parallel.plan import PairPlanSettings, plan_pairs
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    make_plan(job)
+with start_job(PairPlanSettings) as job:
+    plan_pairs(job, job.wildcards.pairs, job.output.plan)

@@ -1,7 +1,15 @@
-"""Filter a split's sentence pairs, and write its folder."""
+"""Check a translation split's rejects, and write its ids and statistics."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.split import SplitWriter
+from arkwright.parallel.split import PairSplit, PairSplitSettings
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    SplitWriter(job).write()
+with start_job(PairSplitSettings) as job:
+    PairSplit(job, job.input.plan, job.input.fit_on).write_pairs(
+        job.input.rejects,
+        job.input.training,
+        index=job.output.kept,
+        ids=job.output.ids,
+        offsets=job.output.offsets,
+        info=job.output.info,
+        statistics=job.output.statistics,
+    )

@@ -1,7 +1,7 @@
-"""Put a parallel corpus's vocabularies in its folder."""
+"""Copy the vocabularies from the store to the corpus's folder."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.parallel.vocabularies import publish_vocabularies
+from arkwright.parallel.vocabularies import PublishSettings, publish_vocabularies
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    publish_vocabularies(job)
+with start_job(PublishSettings) as job:
+    publish_vocabularies(job, job.input.fit_on, job.output.vocabularies, job.output.settings)

@@ -1,7 +1,17 @@
-"""Choose the chunks of a split's speaker examples."""
+"""Choose the stretches of a split's speaker examples, and describe them."""
 
-from arkwright.stages.egs.plan import plan_egs
-from arkwright.stages.job import start_job
+from arkwright.egs.plan import EgsPlanSettings, plan_egs, read_candidates
+from arkwright.speech.plan.files import read_plan
+from arkwright.store.script import start_job
 
-with start_job("split") as job:
-    plan_egs(job, job.arguments.split)
+with start_job(EgsPlanSettings) as job:
+    plan_egs(
+        job,
+        job.wildcards.split,
+        read_candidates(job, read_plan(job.input.plan), job.input.manifest, job.input.places),
+        plan=job.output.egs_plan,
+        info=job.output.info,
+        pdf2num=job.output.pdf2num,
+        valid_uttlist=job.output.valid_uttlist,
+        skipped=job.output.skipped,
+    )

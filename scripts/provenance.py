@@ -1,7 +1,7 @@
 """Record what made the results."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.provenance import write_provenance
+from arkwright.report.provenance import ProvenanceSettings, write_provenance
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    write_provenance(job)
+with start_job(ProvenanceSettings) as job:
+    write_provenance(job, job.output.provenance)

@@ -1,7 +1,12 @@
-"""Write a split's CMVN by speaker and by utterance."""
+"""Merge a split's CMVN sums by speaker, and list them by utterance."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.cmvn import write_split_cmvn
+from arkwright.speech.gather.cmvn import SplitCmvnSettings, by_speaker, by_utterance, write_keyed
+from arkwright.speech.plan.files import read_plan
+from arkwright.store.script import start_job
 
-with start_job("split") as job:
-    write_split_cmvn(job, job.arguments.split)
+with start_job(SplitCmvnSettings) as job:
+    plan = read_plan(job.input.plan)
+    if job.output.by_speaker:
+        write_keyed(job, by_speaker(job, plan, job.input.manifest), *job.output.by_speaker)
+    if job.output.by_utterance:
+        write_keyed(job, by_utterance(job, plan), *job.output.by_utterance)

@@ -1,7 +1,11 @@
-"""Write a split's token ids and its seven-field audio list."""
+"""Tokenise a split's transcripts, and write the lists of their ids."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.tokens import write_tokens
+from arkwright.speech.gather.tokens import audio_list, token_ids, write_tokens
+from arkwright.store.script import start_job
+from arkwright.text.saved import load_tokenizer
 
-with start_job("split") as job:
-    write_tokens(job, job.arguments.split)
+with start_job(dict, builds_tables=True) as job:
+    manifest, tokens = job.input.manifest, job.output.tokens
+    write_tokens(job, load_tokenizer(job.input.tokenizer[0].parent), manifest, tokens)
+    job.write_lines(job.output.token_ids, token_ids(manifest, tokens))
+    job.write_lines(job.output.format_data, audio_list(manifest, tokens))

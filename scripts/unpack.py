@@ -1,7 +1,7 @@
-"""Unpack one archive."""
+"""Unpack a source's archive into the store."""
 
-from arkwright.stages.job import start_job
-from arkwright.stages.speech.archives import unpack_archive
+from arkwright.speech.plan.archives import ArchiveSettings, unpack_archive
+from arkwright.store.script import start_job
 
-with start_job("archive", "downloaded") as job:
-    unpack_archive(job, job.arguments.archive, job.arguments.downloaded)
+with start_job(ArchiveSettings) as job:
+    unpack_archive(job, job.input.downloaded)

@@ -1,7 +1,7 @@
 """Write one archive of speaker examples."""
 
-from arkwright.stages.egs.archives import write_archive
-from arkwright.stages.job import start_job
+from arkwright.egs.archives import ArchiveSettings, write_archive
+from arkwright.store.script import start_job
 
-with start_job("ranges") as job:
-    write_archive(job, job.arguments.ranges)
+with start_job(ArchiveSettings) as job:
+    write_archive(job, job.wildcards.ranges)

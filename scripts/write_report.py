@@ -1,7 +1,8 @@
 """Write report.html."""
 
 from arkwright.report.page import write_report
-from arkwright.stages.job import start_job
+from arkwright.report.results import ReportSettings, Results
+from arkwright.store.script import start_job
 
-with start_job() as job:
-    write_report(job)
+with start_job(ReportSettings) as job:
+    write_report(job, Results(job, job.input.provenance), job.output.report)

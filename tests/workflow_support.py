@@ -9,6 +9,7 @@ import sys
 import tempfile
 import wave
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,19 +19,16 @@ import yaml
 from forked_snakemake import run_in_fork
 
 ROOT = Path(__file__).resolve().parent.parent
-TARGETS = ("lists", "shards", "features", "cmvn", "vocab", "tokens", "egs", "parallel", "report")
 WORDS = ["red", "green", "blue", "fox", "owl", "runs", "sleeps", "today", "北", "风"]
 
 
 class Outcome(NamedTuple):
     code: int
     output: str
-
-    @property
-    def jobs(self):
-        """How many jobs of each rule finished, leaving out the target rules."""
-        finished = Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", self.output))
-        return Counter({rule: n for rule, n in finished.items() if rule not in (*TARGETS, "all")})
+    jobs: Counter
+    """How many jobs of each step wrote their record during the run."""
+    records: list
+    """Those records, from the project's folder."""
 
     @property
     def errors(self):
@@ -62,6 +60,7 @@ class Project:
 
     def attempt(self, *arguments, env=None, **options):
         command = list(map(str, self.command(*arguments)))
+        before = record_states(self.folder)
         with tempfile.NamedTemporaryFile() as output:
             if env or options or command[0] != sys.executable:
                 streams = {"stdout": output, "stderr": output}
@@ -69,7 +68,10 @@ class Project:
                 code = subprocess.run(command, **streams, **options).returncode
             else:
                 code = run_in_fork(command[3:], self.folder, output.name)
-            return Outcome(code, Path(output.name).read_bytes().decode(errors="replace"))
+            printed = Path(output.name).read_bytes().decode(errors="replace")
+        new = [it for it, state in record_states(self.folder).items() if before.get(it) != state]
+        jobs = Counter(json.loads(path.read_bytes())["step"] for path in new)
+        return Outcome(code, printed, jobs, sorted(str(it.relative_to(self.folder)) for it in new))
 
     def run(self, *arguments, **options):
         outcome = self.attempt(*arguments, **options)
@@ -83,6 +85,20 @@ class Project:
         assert "Traceback" not in outcome.output, outcome.output[-6000:]
         assert len(outcome.errors) == 1, outcome.output[-6000:]
         return outcome.errors[0]
+
+
+def record_states(folder):
+    stores = [*folder.glob("*/store"), *folder.glob("*/*/store")]
+    paths = [
+        it
+        for store in stores
+        for it in (*store.glob("*/*.record"), *store.glob("records/**/*.json"))
+    ]
+    states = {}
+    for path in paths:
+        with suppress(FileNotFoundError):  # another run may be at work
+            states[path] = path.stat().st_mtime_ns
+    return states
 
 
 def write_wav(path, samples, rate=16000):

@@ -3,10 +3,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from arkwright.config.egs import EgsOptions
+from arkwright.egs.allocation import allocate
+from arkwright.egs.selection import Candidate, select
 from arkwright.errors import ConfigError
-from arkwright.stages.egs.allocation import allocate
-from arkwright.stages.egs.options import EgsOptions
-from arkwright.stages.egs.selection import Candidate, select
 
 
 def corpus(lengths_by_speaker, prefixes=("",)):

@@ -9,10 +9,10 @@ import pytest
 import yaml
 from workflow_support import ROOT, Project, read_jsonl
 
+from arkwright.config.parallel import ParallelOptions
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader import ParallelLoader
-from arkwright.stages.parallel.options import ParallelOptions
-from arkwright.stages.parallel.plan import cut
+from arkwright.parallel.plan import cut
 from arkwright.text.parallel.vocabulary import load_vocabulary
 
 GOOD = [(f"A{n % 7} b c{n}", f"X{n % 5} y{n}") for n in range(12)]

@@ -15,7 +15,7 @@ from arkwright.audio.convert import convert
 from arkwright.cli.main import main
 from arkwright.report.page import render, write_report
 from arkwright.report.results import Results
-from arkwright.stages.job import Job
+from arkwright.store.job import Job
 
 
 def test_without_transcripts_shards_or_features(tmp_path):

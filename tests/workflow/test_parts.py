@@ -16,9 +16,9 @@ from arkwright.config import Config
 from arkwright.errors import ConfigError
 from arkwright.formats.tar import archive_end, escape_key, member_header, member_padding
 from arkwright.formats.yamlfile import read_yaml
-from arkwright.stages.chunking import cut_points
-from arkwright.stages.job import for_terminal
-from arkwright.stages.speech.command_files import files_named
+from arkwright.speech.plan.command_files import files_named
+from arkwright.speech.plan.cut_points import cut_points
+from arkwright.store.job import for_terminal
 
 SPLIT = {"sources": [{"format": "kaldi", "path": "data"}]}
 

@@ -223,7 +223,7 @@ def test_a_moved_project_redoes_only_the_lists(project):
 def test_a_release_that_changes_one_stage(project, tmp_path):
     before = snapshot(project.results)
     (tmp_path / "sitecustomize.py").write_text(
-        "from arkwright.stages.versions import STAGE_VERSIONS\nSTAGE_VERSIONS['cmvn'] += 1\n"
+        "from arkwright.store.names import STAGE_VERSIONS\nSTAGE_VERSIONS['cmvn'] += 1\n"
     )
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     jobs = project.run(env={"PYTHONPATH": path}).jobs
@@ -320,7 +320,7 @@ def test_verify_names_a_file_that_the_disk_cannot_read(project, capsys, monkeypa
             raise OSError(errno.EIO, os.strerror(errno.EIO))
         return file_checksum(path)
 
-    monkeypatch.setattr("arkwright.upkeep.verify.file_checksum", checksum)
+    monkeypatch.setattr("arkwright.store.verify.file_checksum", checksum)
     assert main(["verify", str(project.results)]) == 1
     assert f"{ark} cannot be read: Input/output error" in capsys.readouterr().out
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 import xxhash
 
-from arkwright.stages import watch
-from arkwright.stages.watch import Watchlist, has_changed
+from arkwright.store import watch
+from arkwright.store.watch import Watchlist, has_changed
 
 NAMES = ["a", "with space", "line\nbreak", "语音", os.fsdecode(b"\xff"), *map(str, range(7))]
 

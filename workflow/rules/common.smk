@@ -1,19 +1,19 @@
 from pathlib import Path
 
-from arkwright.stages.config_file import load_config
-from arkwright.stages.lifecycle import Run
-from arkwright.stages.speech.inputs import SpeechInputs
-from arkwright.stages.speech.steps import SpeechSteps
-from arkwright.stages.wiring import Wiring, growing, one_of
+from arkwright.wiring.config_file import load_config
+from arkwright.wiring.flow import Flow, growing, one_of
+from arkwright.wiring.run import join_run
+from arkwright.wiring.speech import Chunks, Sources
 
 HOME = Path(str(workflow.current_basedir)).parents[1]
 
-flow = Wiring(workflow, load_config(workflow, config), HOME)
-steps = SpeechSteps(flow)
-needs = SpeechInputs(flow, steps, lambda: checkpoints.plan.get())
-this_run = Run(workflow, flow, steps)
+flow = Flow(workflow, load_config(workflow, config), HOME)
+join_run(flow)
+speech_sources = Sources(flow)
+speech_chunks = Chunks(flow)
 
 SPLITS = sorted(flow.config.splits)
+TRAINING_SPLITS = flow.config.training_splits
 
 
 wildcard_constraints:
@@ -21,15 +21,3 @@ wildcard_constraints:
     archive="[0-9a-f]{16}",
     audio="[0-9a-f]{16}",
     labels="[0-9a-f]{16}",
-
-
-onstart:
-    this_run.start()
-
-
-onsuccess:
-    this_run.succeed()
-
-
-onerror:
-    this_run.fail()

@@ -1,68 +1,68 @@
+FEATURE_SPLITS = SPLITS if flow.config.features.enabled else []
+
+
 rule features:
     """Feature arks and their tables."""
     input:
-        flow.passes_on_force("features"),
-        needs.computed,
-        steps.feature_lists.stamps(SPLITS),
-
-
-rule point_to_shards:
-    """Give a chunk's shards a name that does not change with its transcripts."""
-    input:
-        needs.shards_pointed_to,
-    output:
-        needs.pointer(),
-    log:
-        flow.path("logs/point_to_shards/{audio}.log"),
-    priority: 2
-    localrule: True
-    threads: 1
-    resources:
-        mem_mb=10,
-        runtime=1,
-    shell:
-        "(cp -- {input:q} {output:q}.$$ && mv -- {output:q}.$$ {output:q}) 2> {log:q}"
+        flow.target(
+            "features",
+            flow.paths(
+                "{split}/feats.scp",
+                "{split}/utt2num_frames",
+                "{split}/frame_shift",
+                split=FEATURE_SPLITS,
+            ),
+        ),
 
 
 rule extract:
-    """Compute a chunk's features and CMVN sums."""
+    """Compute a chunk's features and CMVN sums, from its lossless shards if it has any."""
     input:
-        needs.shards_to_read,
+        shards=speech_chunks.shards_to_read,
+        same_features=speech_chunks.same_features,
     output:
-        record=steps.extract.record("{audio}"),
+        record=speech_chunks.extract.record("{audio}"),
     log:
-        steps.extract.log("{audio}"),
+        flow.path("logs/extract/{audio}.log"),
     priority: 1
-    threads: 1
     resources:
         mem_mb=growing(1000 if flow.config.features.resolved_engine == "native" else 6000),
         runtime=growing(60),
         gpu=int(flow.config.features.device == "cuda"),
     params:
-        script=steps.extract.script,
+        job=speech_chunks.extract,
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
-        " --audio {wildcards.audio} --shards={input:q}"
+        "{params.job} {log:q}"
 
 
 rule feature_lists:
     """Write a split's tables of features."""
     input:
-        needs.computed,
-        steps.split_lists.stamp("{split}"),
+        plan=flow.path("store/plan/splits/{split}.json"),
+        manifest=flow.path("{split}/manifest.parquet"),
+        chunks=speech_chunks.records(speech_chunks.computed),
     output:
-        flow.path("{split}/feats.scp"),
-        flow.path("{split}/utt2num_frames"),
-        record=steps.feature_lists.stamp("{split}"),
+        feats_scp=flow.path("{split}/feats.scp"),
+        utt2num_frames=flow.path("{split}/utt2num_frames"),
+        frame_shift=flow.path("{split}/frame_shift"),
+        places=flow.path("store/places/{split}.parquet"),
     log:
-        steps.feature_lists.log("{split}"),
+        flow.path("logs/feature_lists/{split}.log"),
+    wildcard_constraints:
+        split=one_of(FEATURE_SPLITS),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        script=steps.feature_lists.script,
+        job=flow.step(
+            "feature_lists",
+            "features",
+            "features",
+            computed=speech_chunks.computed,
+            absolute_root=flow.absolute_root,
+            frame_shift=flow.config.features.frame_shift_seconds(flow.config.audio.sample_rate),
+        ),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --split {wildcards.split:q}"
+        "{params.job} {log:q}"

@@ -1,76 +1,148 @@
+PERTURBED_SPLITS = [name for name in SPLITS if flow.config.splits[name].speed_perturb != [1]]
+SPLIT_LISTS = (
+    "manifest.parquet",
+    "rejects.jsonl",
+    "wav.scp",
+    "text",
+    "utt2spk",
+    "spk2utt",
+    "utt2dur",
+    "data.list",
+)
+SHARDED_SPLITS = SPLITS if flow.config.shards.enabled else []
+LISTS = [
+    *flow.paths("{split}/{name}", split=SPLITS, name=SPLIT_LISTS),
+    *flow.paths("{split}/utt2uniq", split=PERTURBED_SPLITS),
+    *flow.paths("{split}/shards.list", split=SHARDED_SPLITS),
+]
+
+
 rule lists:
     """Manifests, Kaldi tables, WeNet lists and rejects."""
     input:
-        flow.passes_on_force("lists"),
-        needs.accounted,
-        steps.split_lists.stamps(SPLITS),
-        steps.leakage.stamps(),
+        flow.target("lists", LISTS, flow.paths("store/leakage.json") if SPLITS else []),
 
 
 rule account:
-    """Write rejects.jsonl. It is not declared, or Snakemake would delete it on failure."""
+    """Write a split's rejects. The next rule judges them, as a job that fails loses its outputs."""
     input:
-        needs.decoded,
+        plan=flow.path("store/plan/splits/{split}.json"),
+        chunks=speech_chunks.records(speech_chunks.decoded),
     output:
-        record=steps.account.stamp("{split}"),
+        rejects=flow.path("{split}/rejects.jsonl"),
     log:
-        steps.account.log("{split}"),
-    # Too many faults should stop the run before the remaining features are computed.
+        flow.path("logs/account/{split}.log"),
     priority: 2
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        script=steps.account.script,
+        job=flow.step("account", "lists", "splits.{split}", decoded=speech_chunks.decoded),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --split {wildcards.split:q}"
+        "{params.job} {log:q}"
 
 
-rule split_lists:
-    """Write a split's manifest, Kaldi tables and WeNet lists."""
+rule write_manifest:
+    """Check that enough of a split is left, make a table of each chunk, and sort them into one."""
     input:
-        needs.accounted,
+        plan=flow.path("store/plan/splits/{split}.json"),
+        rejects=flow.path("{split}/rejects.jsonl"),
+        chunks=speech_chunks.records(speech_chunks.decoded),
     output:
-        flow.path("{split}/manifest.parquet"),
-        flow.path("{split}/data.list"),
-        flow.path("{split}/wav.scp"),
-        flow.path("{split}/text"),
-        flow.path("{split}/utt2spk"),
-        flow.path("{split}/spk2utt"),
-        flow.path("{split}/utt2dur"),
-        record=steps.split_lists.stamp("{split}"),
+        manifest=flow.path("{split}/manifest.parquet"),
+        tables=flow.path("store/order/{split}.json"),
     log:
-        steps.split_lists.log("{split}"),
+        flow.path("logs/write_manifest/{split}.log"),
+    # Too many faults should stop the run before the remaining features are computed.
+    priority: 2
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(2000),
         runtime=growing(60),
     params:
-        script=steps.split_lists.script,
+        job=flow.step(
+            "write_manifest",
+            "lists",
+            "splits.{split}",
+            decoded=speech_chunks.decoded,
+            max_rejected=flow.config.filter.max_rejected,
+            table=speech_chunks.table_settings(),
+        ),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --split {wildcards.split:q}"
+        "{params.job} {log:q}"
+
+
+rule split_lists:
+    """Write a split's Kaldi tables and WeNet's raw list."""
+    input:
+        manifest=flow.path("{split}/manifest.parquet"),
+    output:
+        wav_scp=flow.path("{split}/wav.scp"),
+        text=flow.path("{split}/text"),
+        utt2spk=flow.path("{split}/utt2spk"),
+        spk2utt=flow.path("{split}/spk2utt"),
+        utt2dur=flow.path("{split}/utt2dur"),
+        data_list=flow.path("{split}/data.list"),
+    log:
+        flow.path("logs/split_lists/{split}.log"),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(60),
+    params:
+        job=flow.step("split_lists", "lists", "splits.{split}", metadata=flow.config.metadata),
+    shell:
+        "{params.job} {log:q}"
+
+
+rule original_keys:
+    """Say which utterance each speed copy was made from."""
+    input:
+        manifest=flow.path("{split}/manifest.parquet"),
+    output:
+        utt2uniq=flow.path("{split}/utt2uniq"),
+    log:
+        flow.path("logs/original_keys/{split}.log"),
+    wildcard_constraints:
+        split=one_of(PERTURBED_SPLITS),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(30),
+    params:
+        job=flow.step("original_keys", "lists", "splits.{split}.speed_perturb"),
+    shell:
+        "{params.job} {log:q}"
 
 
 rule leakage:
     """Count what the training splits share with the others."""
     input:
-        needs.accounted,
+        training=flow.paths("{split}/manifest.parquet", split=TRAINING_SPLITS),
+        evaluation=flow.paths(
+            "{split}/manifest.parquet", split=sorted({*SPLITS} - {*TRAINING_SPLITS})
+        ),
     output:
-        record=steps.leakage.stamp(),
+        overlaps=flow.path("store/leakage.json"),
     log:
-        steps.leakage.log(),
+        flow.path("logs/leakage.log"),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        script=steps.leakage.script,
+        job=flow.step(
+            "leakage",
+            "lists",
+            "leakage",
+            fail_on=sorted(flow.config.leakage.fail_on),
+            training=TRAINING_SPLITS,
+        ),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
+        "{params.job} {log:q}"

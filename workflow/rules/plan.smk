@@ -1,57 +1,101 @@
+from arkwright.store.names import STAGE_VERSIONS
+
+
+rule plan:
+    """The chunks of every split."""
+    input:
+        flow.target(
+            "plan",
+            flow.paths(
+                "store/plan/sources/{source}.json",
+                "store/plan/sources/{source}.watchlist",
+                source=speech_sources.groups,
+            ),
+            flow.paths("store/plan/splits/{split}.json", split=SPLITS),
+        ),
+
+
 rule download:
     """Fetch a source's archive. Local, as compute nodes often have no network."""
     output:
-        record=steps.download.record("{archive}"),
+        record=speech_sources.download.record("{archive}"),
     log:
-        steps.download.log("{archive}"),
+        flow.path("logs/download/{archive}.log"),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(500),
         runtime=growing(720),
     params:
-        script=steps.download.script,
-        archive=lambda wildcards: steps.archives[wildcards.archive].to_json(),
+        job=speech_sources.download,
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}" " --archive {params.archive:q}"
+        "{params.job} {log:q}"
 
 
 rule unpack:
     """Unpack a source's archive into the store."""
     input:
-        needs.downloaded,
+        downloaded=speech_sources.downloaded,
     output:
-        record=steps.unpack.record("{archive}"),
+        record=speech_sources.unpack.record("{archive}"),
     log:
-        steps.unpack.log("{archive}"),
-    threads: 1
+        flow.path("logs/unpack/{archive}.log"),
     resources:
         mem_mb=growing(1000),
         runtime=growing(240),
     params:
-        script=steps.unpack.script,
-        archive=lambda wildcards: steps.archives[wildcards.archive].to_json(),
+        job=speech_sources.unpack,
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
-        " --archive {params.archive:q} --downloaded={input:q}"
+        "{params.job} {log:q}"
 
 
-checkpoint plan:
-    """Read the sources and cut them into chunks."""
+rule plan_source:
+    """Read one source, and cut it into chunks. It is read again when a file that it saw changes."""
     input:
-        needs.unpacked,
+        chunks=speech_sources.unpacked_records,
     output:
-        record=steps.plan.stamp(),
+        plan=flow.path("store/plan/sources/{source}.json"),
+        watchlist=flow.path("store/plan/sources/{source}.watchlist"),
     log:
-        steps.plan.log(),
+        flow.path("logs/plan_source/{source}.log"),
+    wildcard_constraints:
+        source=one_of(speech_sources.groups),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(2000),
         runtime=growing(60),
     params:
-        script=steps.plan.script,
+        job=flow.step(
+            "plan_source",
+            "plan",
+            speech_sources.key,
+            source=speech_sources.options,
+            decoding=speech_sources.decoding,
+            unpacked=speech_sources.unpacked,
+            text=flow.config.text.model_dump(),
+            seed=flow.config.seed,
+            chunk_utterances=flow.config.chunks.utterances,
+            audio_version=STAGE_VERSIONS["audio"],
+        ).checking(speech_sources.why_read_again),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
+        "{params.job} {log:q}"
+
+
+checkpoint plan_split:
+    """Join a split's sources, check their keys, and screen the rows."""
+    input:
+        sources=speech_sources.plans,
+    output:
+        plan=flow.path("store/plan/splits/{split}.json"),
+    log:
+        flow.path("logs/plan_split/{split}.log"),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        job=flow.step("plan_split", "plan", "splits.{split}", screens=speech_sources.screens),
+    shell:
+        "{params.job} {log:q}"

@@ -1,41 +1,57 @@
 rule shards:
     """Tar shards, with the lists that point into them."""
     input:
-        flow.passes_on_force("shards"),
-        needs.accounted,
-        steps.split_lists.stamps(SPLITS),
+        flow.target("shards", LISTS),
 
 
 rule pack:
     """Decode a chunk into shards. It needs no input: its name says what is in it."""
     output:
-        record=steps.pack.record("{audio}-{labels}"),
+        record=speech_chunks.pack.record("{audio}-{labels}"),
     log:
-        steps.pack.log("{audio}-{labels}"),
+        flow.path("logs/pack/{audio}-{labels}.log"),
     # Long jobs first, so that the short ones fill the cores at the end.
     priority: 1
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(60),
     params:
-        script=steps.pack.script,
+        job=speech_chunks.pack,
     shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
-        " --audio {wildcards.audio} --labels {wildcards.labels}"
+        "{params.job} {log:q}"
 
 
 rule measure:
     """Decode a chunk only to find out what it holds, if no other rule will."""
     output:
-        record=steps.measure.record("{audio}"),
+        record=speech_chunks.measure.record("{audio}"),
     log:
-        steps.measure.log("{audio}"),
-    threads: 1
+        flow.path("logs/measure/{audio}.log"),
     resources:
         mem_mb=growing(1000),
         runtime=growing(60),
     params:
-        script=steps.measure.script,
+        job=speech_chunks.measure,
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --audio {wildcards.audio}"
+        "{params.job} {log:q}"
+
+
+rule shard_list:
+    """List a split's shards."""
+    input:
+        tables=flow.path("store/order/{split}.json"),
+    output:
+        shards_list=flow.path("{split}/shards.list"),
+    log:
+        flow.path("logs/shard_list/{split}.log"),
+    wildcard_constraints:
+        split=one_of(SHARDED_SPLITS),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(30),
+    params:
+        job=flow.step("shard_list", "lists", "shards"),
+    shell:
+        "{params.job} {log:q}"

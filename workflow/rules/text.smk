@@ -1,81 +1,99 @@
+from arkwright.store.file_states import file_state
+
+TOKENIZER = flow.paths("vocab/{name}", name=flow.config.vocab.saved_files())
+VOCAB = [*TOKENIZER, flow.path("vocab/speakers.txt")] if SPLITS else []
+
+
 rule vocab:
     """The vocabulary and its tokenizer."""
     input:
-        flow.passes_on_force("vocab"),
-        needs.accounted,
-        steps.fit_vocab.stamps(),
+        flow.target("vocab", VOCAB),
 
 
 rule tokens:
     """Token ids."""
     input:
-        flow.passes_on_force("tokens"),
-        rules.vocab.input,
-        steps.token_ids.stamps(SPLITS),
+        flow.target(
+            "tokens", VOCAB, flow.paths("{split}/token_ids", "{split}/format.data", split=SPLITS)
+        ),
 
 
-rule fit_vocab:
-    """Fit the vocabulary to the training text, and number the speakers."""
-    input:
-        needs.accounted,
-    output:
-        flow.path("vocab/units.txt"),
-        record=steps.fit_vocab.stamp(),
-    log:
-        steps.fit_vocab.log(),
-    retries: 0
-    localrule: not flow.config.vocab.trains_pieces
-    threads: 1
-    resources:
-        mem_mb=growing(flow.config.vocab.memory_mb(flow.config.vocab.trains_pieces)),
-        runtime=growing(120),
-    params:
-        script=steps.fit_vocab.script,
-    shell:
-        "{params.script} --record={output.record:q} --log={log:q}"
+if VOCAB:
+
+    rule fit_vocab:
+        """Fit the vocabulary to the training text, and number the speakers."""
+        input:
+            tables=flow.paths("store/order/{split}.json", split=TRAINING_SPLITS),
+            manifests=flow.paths("{split}/manifest.parquet", split=TRAINING_SPLITS),
+        output:
+            tokenizer=TOKENIZER,
+            speakers=flow.path("vocab/speakers.txt"),
+        log:
+            flow.path("logs/fit_vocab.log"),
+        retries: 0
+        localrule: not flow.config.vocab.trains_pieces
+        resources:
+            mem_mb=growing(flow.config.vocab.memory_mb(flow.config.vocab.trains_pieces)),
+            runtime=growing(120),
+        params:
+            job=flow.step(
+                "fit_vocab",
+                "vocab",
+                "vocab",
+                vocab=flow.config.vocab.model_dump(exclude_defaults=True),
+                seed=flow.config.seed,
+                given_files=list(map(file_state, flow.config.vocab.files())),
+            ),
+        shell:
+            "{params.job} {log:q}"
 
 
 rule token_ids:
-    """Write a split's token ids and its seven-field audio list."""
+    """Tokenise a split's transcripts; write their ids, and the seven-field audio list."""
     input:
-        needs.accounted,
-        steps.fit_vocab.stamp(),
+        manifest=flow.path("{split}/manifest.parquet"),
+        tokenizer=TOKENIZER,
     output:
-        flow.path("{split}/token_ids"),
-        flow.path("{split}/format.data"),
-        record=steps.token_ids.stamp("{split}"),
+        token_ids=flow.path("{split}/token_ids"),
+        format_data=flow.path("{split}/format.data"),
+        tokens=flow.path("store/tokens/{split}.parquet"),
     log:
-        steps.token_ids.log("{split}"),
+        flow.path("logs/token_ids/{split}.log"),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(60),
     params:
-        script=steps.token_ids.script,
+        job=flow.step("token_ids", "tokens", "vocab"),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --split {wildcards.split:q}"
+        "{params.job} {log:q}"
 
 
 rule feature_tokens:
     """Write a split's seven-field feature list."""
     input:
-        steps.split_lists.stamp("{split}"),
-        steps.feature_lists.stamp("{split}"),
-        steps.token_ids.stamp("{split}"),
+        manifest=flow.path("{split}/manifest.parquet"),
+        tokens=flow.path("store/tokens/{split}.parquet"),
+        places=flow.path("store/places/{split}.parquet"),
     output:
-        flow.path("{split}/format.feats.data"),
-        record=steps.feature_tokens.stamp("{split}"),
+        format_feats_data=flow.path("{split}/format.feats.data"),
     log:
-        steps.feature_tokens.log("{split}"),
+        flow.path("logs/feature_tokens/{split}.log"),
+    wildcard_constraints:
+        split=one_of(FEATURE_SPLITS),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=growing(1000),
         runtime=growing(60),
     params:
-        script=steps.feature_tokens.script,
+        job=flow.step(
+            "feature_tokens",
+            "tokens",
+            "features",
+            absolute_root=flow.absolute_root,
+            dim=flow.config.features.dim,
+        ),
     shell:
-        "{params.script} --record={output.record:q} --log={log:q} --split {wildcards.split:q}"
+        "{params.job} {log:q}"

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from arkwright.atomic import remove
-from arkwright.stages.lock import lock_results
-from arkwright.stages.records import RECORD_SUFFIX
-from arkwright.upkeep.clean import unused_chunk_files
-from arkwright.upkeep.inventory import require_results
+from arkwright.store.clean import unused_chunk_files
+from arkwright.store.inventory import require_results
+from arkwright.store.lock import lock_results
+from arkwright.store.names import RECORD_SUFFIX
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

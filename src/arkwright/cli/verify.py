@@ -4,9 +4,9 @@ import argparse
 import shlex
 from pathlib import Path
 
-from arkwright.upkeep.agreement import find_disagreements
-from arkwright.upkeep.inventory import take_inventory
-from arkwright.upkeep.verify import find_damage, recorded_files
+from arkwright.speech.agreement import find_disagreements
+from arkwright.store.inventory import take_inventory
+from arkwright.store.verify import find_damage
 
 _RERUN = "your usual snakemake command, which redoes only what is missing or out of date."
 
@@ -26,10 +26,10 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"\nDelete the damaged files:\n  {shlex.join(['rm', '--', *present])}")
         print(f"\nTo rebuild them, run {_RERUN}")
         return 1
-    if disagreements := list(find_disagreements(root)):
+    if disagreements := list(find_disagreements(inventory)):
         print(*disagreements, f"\nTo mend this, run {_RERUN}", sep="\n")
         return 1
-    files = recorded_files(inventory)
+    files = inventory.files
     size = sum(size for size, _ in files.values())
     checked = "sizes" if arguments.quick else "sizes and checksums"
     print(f"{len(files):,} files ({size / 1e6:,.1f} MB) have their {checked}, and all agree.")

@@ -1,10 +1,10 @@
-"""The one record type that flows through the workflow, and its counterpart for failures."""
+"""What a reader yields: an utterance, or a reject."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from arkwright.audio.source import AudioSource, Span
-from arkwright.reasons import Reason
+from arkwright.manifest.rejects import Reject as Reject
 
 WHOLE_RECORDING = Span()
 
@@ -21,10 +21,3 @@ class Utterance:
     span: Span = WHOLE_RECORDING
     fields: dict[str, Any] | None = None
     """Metadata that travels to the outputs: task, lang, emotion, gender, extra and any other."""
-
-
-class Reject(NamedTuple):
-    key: str
-    reason: Reason
-    detail: str
-    source: str

@@ -1,18 +1,19 @@
-"""Files of global CMVN statistics: WeNet's JSON, Kaldi's text and binary, and NumPy's."""
+"""Files of CMVN statistics: WeNet's JSON, Kaldi's text, binary and tables, and NumPy's."""
 
 import io
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
+import kaldiio
 import numpy as np
 
-from arkwright.formats.ark import Location, matrix_parts, matrix_text, read_matrix
-from arkwright.formats.binary import BINARY_MARK, ArkError, located, read_array
+from arkwright.formats.ark import Location, matrix_text, read_matrix
+from arkwright.formats.binary import BINARY_MARK, ArkError, located
 
 Form = Literal["json", "text", "binary", "npy"]
 
-_NPY_MARK = b"\x93NUMPY"
 _LARGEST_FILE = 1 << 24
 
 
@@ -23,14 +24,19 @@ def encode_global(stats: np.ndarray, form: Form) -> bytes:
         count = int(stats[0, -1]) if stats[0, -1].is_integer() else stats[0, -1]
         return json.dumps({"mean_stat": sums, "var_stat": squares, "frame_num": count}).encode()
     if form == "text":
-        return matrix_text(stats)
-    if form == "binary":
-        return b"".join(matrix_parts(stats))
-    if form == "npy":
-        file = io.BytesIO()
-        np.save(file, stats)
-        return file.getvalue()
-    raise ValueError(f"unknown form of statistics: {form!r}")
+        return matrix_text(stats)  # kaldiio would print the frame count as 4.0, and Kaldi prints 4
+    file = io.BytesIO()
+    {"binary": kaldiio.save_mat, "npy": np.save}[form](file, stats)
+    return file.getvalue()
+
+
+def write_table(file: IO[bytes], statistics: Iterable[tuple[str, np.ndarray]]) -> dict[str, int]:
+    """Write an ark of float64 matrices, one at a time; return the offset of each for its scp."""
+    offsets = {}
+    for key, stats in statistics:
+        offsets[key] = file.tell() + len(f"{key} ".encode())
+        kaldiio.save_ark(file, {key: np.asarray(stats, np.float64)})
+    return offsets
 
 
 def load_global(path: str | Path) -> np.ndarray:
@@ -54,8 +60,8 @@ def checked(stats: np.ndarray) -> np.ndarray:
 
 
 def _decode(data: bytes) -> np.ndarray:
-    if data.startswith(_NPY_MARK):
-        return _decode_npy(io.BytesIO(data))
+    if data.startswith(np.lib.format.MAGIC_PREFIX):
+        return _decode_npy(data)
     if not data.startswith(BINARY_MARK):
         # JSON's detection of byte-order marks and UTF-16 suits any text that starts in ASCII.
         text = data.decode(json.detect_encoding(data), "replace").strip()
@@ -88,18 +94,8 @@ def _decode_json(text: str) -> np.ndarray:
         ) from None
 
 
-def _decode_npy(file: io.BytesIO) -> np.ndarray:
-    # np.load would allocate whatever the header claims.
+def _decode_npy(data: bytes) -> np.ndarray:
     try:
-        first_version = np.lib.format.read_magic(file) == (1, 0)
-        if first_version:
-            shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
-        else:
-            shape, by_column, dtype = np.lib.format.read_array_header_2_0(file)
+        return np.load(io.BytesIO(data), allow_pickle=False).astype(np.float64, casting="same_kind")
     except Exception as error:  # NumPy lets the errors of Python's own parser through.
-        raise ArkError(f"damaged npy header: {error}") from None
-    if dtype.kind not in "fiu" or not shape:
-        raise ArkError("the npy file holds no plain array of numbers; pickles are never loaded")
-    if by_column:
-        return read_array(file, dtype.str, shape[::-1]).T
-    return read_array(file, dtype.str, shape)
+        raise ArkError(f"not a whole npy of numbers; pickles are never loaded: {error}") from None

@@ -3,11 +3,13 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from arkwright.manifest.reader import Row
+from arkwright.manifest.rejects import read_rejects
 from arkwright.reasons import DELIBERATE
-from arkwright.report.rejects import EXPLANATIONS, first_rejects
+from arkwright.report.rejects import EXPLANATIONS
 from arkwright.report.results import PairSplit, Results, SpeechSplit
 from arkwright.report.survey.checks import CHECKS, Check, Level
 from arkwright.report.survey.manifest import EXAMPLES
@@ -94,7 +96,7 @@ def _rejects(splits: Sequence[SpeechSplit | PairSplit], noun: str) -> Iterator[F
         rows: list[Cells] = [
             [split.name, _code(one.key), _prose(one.detail), _code(one.source)]
             for split in affected[:EXAMPLES]
-            for one in first_rejects(split.folder / "rejects.jsonl", reason, each)
+            for one in islice(read_rejects(split.folder / "rejects.jsonl", reason), each)
         ]
         meaning, remedy = EXPLANATIONS[reason]
         yield Finding(
@@ -111,13 +113,13 @@ def _rejects(splits: Sequence[SpeechSplit | PairSplit], noun: str) -> Iterator[F
 
 def _leaks(results: Results) -> Iterator[Finding]:
     for kind, (level, title, noun) in _LEAKS.items():
-        shared = [one for one in results.facts("leakage").get("shared", []) if one["kind"] == kind]
+        shared = [one for one in results.overlaps if one["kind"] == kind]
         if not shared:
             continue
         shared.sort(key=lambda one: -one["count"])
         show = _prose if kind == "sentences" else _code
         rows: list[Cells] = [
-            [one["split"], one["with"], f"{one['count']:,}", show(*one["examples"])]
+            [one["split"], one["training"], f"{one['count']:,}", show(*one["examples"])]
             for one in shared
         ]
         yield Finding(

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import jinja2
 from markupsafe import Markup
 
-from arkwright.formats.cmvn import load_global
 from arkwright.report import plots, wording
 from arkwright.report.findings import Finding, examine
 from arkwright.report.preview import preview
-from arkwright.report.results import Results
+from arkwright.report.results import ReportSettings, Results
 from arkwright.report.survey.checks import Level
 from arkwright.report.survey.distribution import from_tally
-from arkwright.stages.job import Job
-from arkwright.stages.versions import STAGE_VERSIONS
+from arkwright.store.facts import Reported
+from arkwright.store.job import Job
+from arkwright.store.names import STAGE_VERSIONS
 
 _FOLDER = Path(__file__).with_name("templates")
 _MOST_DETAILED = 20
@@ -32,22 +32,21 @@ class Report(NamedTuple):
     """A line of plain text for each finding of the level Fix."""
 
 
-def write_report(job: Job) -> None:
-    report = render(Results(job))
-    job.write(job.root / "report.html", report.html)
-    job.record.facts["fix"] = report.fix
+def write_report(job: Job[ReportSettings], results: Results, path: Path) -> None:
+    report = render(results)
+    job.write(path, report.html)
+    job.record.facts = Reported(fix=report.fix)
 
 
 def render(results: Results) -> Report:
     findings, passed = examine(results)
     templates, style = _environment(), (_FOLDER / "style.css").read_text(encoding="utf-8")
-    has_global = results.facts("global_cmvn")
     html = templates.get_template("report.html").render(
         results=results,
         findings=findings,
         passed=passed,
         players=_players(templates.get_template("player.html"), results, findings),
-        global_cmvn=load_global(results.root / "cmvn/global.npy") if has_global else None,
+        global_cmvn=results.global_cmvn,
         folder=Path(os.path.abspath(results.root)),
         config=json.dumps(results.config, indent=2, ensure_ascii=False),
         style=Markup(style),

@@ -1,11 +1,5 @@
-"""Reading `rejects.jsonl`, and what to do about each reason."""
+"""What each reason for a reject means, and what to do about it."""
 
-import json
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-
-from arkwright.corpora.utterance import Reject
-from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
 
 # For each reason: what it means in a few words, and the remedy.
@@ -39,30 +33,3 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     Reason.BAD_RATIO: ("lengths too unequal", "Raise `filter.max_ratio` to keep these."),
     Reason.DUPLICATE: ("duplicate", "`filter.drop_duplicates` keeps only the first of each."),
 }
-
-
-def read_rejects(path: Path) -> Iterator[Reject]:
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            yield _parse(line, path, number)
-
-
-def first_rejects(path: Path, reason: str, count: int) -> list[Reject]:
-    """Only the lines wanted are parsed: there may be millions of others."""
-    # Inside a value, the quotes of this mark would be escaped.
-    mark, found = f'"reason": "{reason}"'.encode(), list[Reject]()
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if mark in line:
-                found.append(_parse(line, path, number))
-                if len(found) == count:
-                    break
-    return found
-
-
-def _parse(line: bytes, path: Path, number: int) -> Reject:
-    try:
-        fields: Mapping[str, str] = json.loads(line)
-        return Reject(fields["key"], Reason(fields["reason"]), fields["detail"], fields["source"])
-    except (ValueError, TypeError, KeyError):
-        raise ArkwrightError(f"{path}:{number} is damaged; try `arkwright verify`") from None

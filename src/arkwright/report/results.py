@@ -7,14 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from arkwright.formats.cmvn import load_global
 from arkwright.report.survey.manifest import Survey
-from arkwright.stages.job import Job
-from arkwright.stages.records import WHOLE_RUN, Record, gathering_record_path, stamped_records
-from arkwright.stages.speech.accepted import chunk_record
-from arkwright.stages.speech.plan_files import SplitPlan, read_plan
-from arkwright.upkeep.inventory import Inventory
+from arkwright.speech.plan.files import Plan, chunk_records, read_plans
+from arkwright.store.facts import Accounted, Examples, Extracted, Leakage, Tokens, Vocabulary
+from arkwright.store.inventory import Inventory, records_behind
+from arkwright.store.job import Job
+from arkwright.store.names import WHOLE_RUN, gathering_record_path
+from arkwright.store.records import Facts, Record
 
-_NO_TOKENS = {"tokens": 0, "unknown": 0, "lengths": []}
+
+@dataclass(frozen=True)
+class ReportSettings:
+    splits: list[str]
+    training: list[str]
+    pair_splits: list[str]
+    computed: str | None
 
 
 @dataclass
@@ -23,9 +31,9 @@ class SpeechSplit:
     folder: Path
     is_training: bool
     speeds: list[float]
-    account: dict[str, Any]
-    tokens: dict[str, Any]
-    egs: dict[str, Any]
+    account: Accounted
+    tokens: Tokens
+    examples: int
     sums: np.ndarray | None
     """CMVN statistics, if features were computed."""
     survey: Survey
@@ -58,50 +66,42 @@ class PairSplit:
 
 
 class Results:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job[ReportSettings], provenance: Path) -> None:
         self.root, self._job = job.root, job
-        self.provenance = json.loads((self.root / "provenance.json").read_bytes())
+        self.provenance = json.loads(provenance.read_bytes())
         self.config: dict[str, Any] = self.provenance["config"]
-        names, pair_names = job.settings["splits"], job.settings["pair_splits"]
-        # Records outlive the splits and corpora that were taken out of the configuration.
-        scopes = {*names, *pair_names, *self.config["parallel"], *[WHOLE_RUN] * bool(names)}
-        self._gathered = {
-            (step, scope): record
-            for (step, scope), record in stamped_records(self.root).items()
-            if scope in scopes and record.stage != job.record.stage
-        }
-        self._inventory = Inventory()
+        self._gathered = records_behind(self.root, job.record.made_from)
+        inventory = Inventory(self.root)
         for name, record in self._gathered.items():
-            self._inventory.add(self.root, gathering_record_path(self.root, *name), record)
-        plan = read_plan(self.root) if names else {}
-        self.speech = [self._speech_split(name, plan[name]) for name in names]
-        self.pairs = [self._pair_split(name) for name in pair_names]
-        self.records: list[Record] = list(self._inventory.records.values())
+            inventory.add(gathering_record_path(self.root, *name), record)
+        plans = read_plans(self.root) if job.settings.splits else {}
+        self.speech = [self._speech_split(name, plans[name]) for name in job.settings.splits]
+        self.pairs = [self._pair_split(name) for name in job.settings.pair_splits]
+        self.records: list[Record] = list(inventory.records.values())
+        self.overlaps = self._found(Leakage, "leakage")["shared"] if plans else []
+        self.vocabulary = self._found(Vocabulary, "fit_vocab")["size"] if plans else 0
+        has_global = ("global_cmvn", WHOLE_RUN) in self._gathered
+        self.global_cmvn = load_global(self.root / "cmvn/global.npy") if has_global else None
 
-    def facts(self, step: str, scope: str = WHOLE_RUN) -> dict[str, Any]:
-        """Empty if the step is switched off."""
-        record = self._gathered.get((step, scope))
-        return {} if record is None else record.facts
+    def _found(self, kind: type[Facts], step: str, scope: str = WHOLE_RUN) -> Facts:
+        return self._gathered[step, scope].found(kind)
 
-    def _speech_split(self, name: str, plan: SplitPlan) -> SpeechSplit:
-        folder = self.root / name
+    def _speech_split(self, name: str, plan: Plan) -> SpeechSplit:
+        folder, computed = self.root / name, self._job.settings.computed
+        records = map(self._job.use, chunk_records(self.root, computed, plan) if computed else [])
+        sums = [record.found(Extracted)["sums"] for record in records]
+        has_egs = ("plan_egs", name) in self._gathered
         return SpeechSplit(
             name,
             folder,
-            name in self._job.settings["training"],
+            name in self._job.settings.training,
             plan.speeds,
-            account=self.facts("account", name),
-            tokens=self.facts("token_ids", name) or _NO_TOKENS,
-            egs=self.facts("plan_egs", name),
-            sums=self._sums(plan) if self._job.settings["computed"] else None,
+            account=self._found(Accounted, "write_manifest", name),
+            tokens=self._found(Tokens, "token_ids", name),
+            examples=self._found(Examples, "plan_egs", name)["examples"] if has_egs else 0,
+            sums=np.sum(sums, axis=0) if sums else None,
             survey=Survey(folder / "manifest.parquet", plan.speeds, self.config["seed"]),
         )
-
-    def _sums(self, plan: SplitPlan) -> np.ndarray:
-        paths = [chunk_record(self._job, "computed", chunk) for chunk in plan.chunks]
-        records = self._inventory.records
-        records |= {path: self._job.use(path) for path in paths if path not in records}
-        return np.sum([records[path].facts["sums"] for path in paths], axis=0)
 
     def _pair_split(self, name: str) -> PairSplit:
         folder = self.root / "parallel" / name

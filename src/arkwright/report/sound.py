@@ -10,7 +10,7 @@ from arkwright.audio.convert import convert, to_float
 from arkwright.audio.decode import read_clip
 from arkwright.audio.source import AudioSource, Span
 from arkwright.manifest.reader import Row
-from arkwright.stages.records import STORE
+from arkwright.store.names import STORE
 
 _WINDOW_SECONDS = 0.02
 _RANGE_DB = 70

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
 from arkwright.settings import Settings, nearest
-from arkwright.text.saved import HUGGINGFACE_MODEL
+from arkwright.text.saved import HUGGINGFACE_MODEL, PIECE_MODEL, SETTINGS, UNITS
 from arkwright.text.splitters import BRACKETED
 
 PIECE_TYPES = ("bpe", "unigram")
@@ -173,6 +173,11 @@ class VocabOptions(FitOptions):
     def files(self) -> list[str]:
         """The users' files that these settings read."""
         return [path for path in (self.model, self.units, self.huggingface_file()) if path]
+
+    def saved_files(self) -> list[str]:
+        """The names of the tokenizer's files."""
+        model = [HUGGINGFACE_MODEL] if self.name else [PIECE_MODEL] * (self.type in PIECE_TYPES)
+        return [UNITS, SETTINGS, *model]
 
     @property
     def trains_pieces(self) -> bool:

@@ -24,6 +24,11 @@ class Tokenizer(ABC):
     def encode(self, text: str) -> list[int]:
         """The ids of `tokenize(text)`, without start or end marks."""
 
+    def tokens_and_ids(self, text: str) -> tuple[list[str], list[int]]:
+        """Both, for the work of one."""
+        ids = self.encode(text)
+        return [self.tokens[token_id] for token_id in ids], ids
+
     def decode(self, ids: Iterable[int]) -> str:
         return self.detokenize([self._token(int(token_id)) for token_id in ids])
 
@@ -54,11 +59,14 @@ class ListTokenizer(Tokenizer):
         return self.splitter.join(tokens)
 
     def encode(self, text: str) -> list[int]:
+        return self.tokens_and_ids(text)[1]
+
+    def tokens_and_ids(self, text: str) -> tuple[list[str], list[int]]:
         tokens = self.splitter.split(text)
         if self.unknown_id is not None:
-            return list(map(self._ids.get, tokens, repeat(self.unknown_id)))
+            return tokens, list(map(self._ids.get, tokens, repeat(self.unknown_id)))
         try:
-            return [self._ids[token] for token in tokens]
+            return tokens, [self._ids[token] for token in tokens]
         except KeyError as error:
             raise ArkwrightError(
                 f"the token {error} of {text!r:.80} is not among the units, and neither is <unk>; "

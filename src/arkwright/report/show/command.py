@@ -17,7 +17,7 @@ from arkwright.report.show.lookup import Lookup, Outcome, Planned
 from arkwright.report.show.picture import draw_picture
 from arkwright.report.sound import read_samples
 from arkwright.report.wording import visible
-from arkwright.stages.records import UNFINISHED
+from arkwright.store.names import UNFINISHED
 
 logger = logging.getLogger(__name__)
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from arkwright.formats.tables import read_keyed
 from arkwright.manifest.fields import CATEGORIES
 from arkwright.manifest.reader import Row, row_at
 from arkwright.report.rejects import EXPLANATIONS
 from arkwright.report.show.lookup import Outcome, Planned
 from arkwright.report.survey.checks import CHECKS, describe_peak, measure
 from arkwright.report.wording import audio_format, counted, visible
-from arkwright.stages.speech.feature_lists import read_table
 from arkwright.text.saved import load_tokenizer
 
 Lines = Iterator[tuple[str, str | None]]
@@ -84,5 +84,5 @@ def _place(path: str, start: float | None, end: float | None, channel: int | Non
 
 def _look_up(table: Path, key: str) -> str | None:
     """None too if the table's stage is switched off or has not run."""
-    entries = read_table(table) if table.exists() else ()
-    return next((value for name, value in entries if name == key), None)
+    entries = read_keyed(table) if table.exists() else ()
+    return next((value for _, name, value in entries if name == key), None)

@@ -11,18 +11,17 @@ import pyarrow as pa
 from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.reader import read_batches, read_matching
-from arkwright.report.rejects import read_rejects
-from arkwright.stages.speech.plan_files import (
+from arkwright.manifest.rejects import read_rejects
+from arkwright.speech.plan.files import (
     AudioEntry,
     Decoding,
     Labels,
-    index_path,
     perturbed,
     read_audio,
     read_labels,
-    read_plan,
+    read_plans,
 )
-from arkwright.upkeep.inventory import require_results
+from arkwright.store.inventory import require_results
 
 _SHORTLIST, _SUGGESTIONS, _MOST_PIECES = 200, 5, 24
 
@@ -46,7 +45,7 @@ class Lookup:
     def __init__(self, root: Path) -> None:
         require_results(root)
         self._root = root
-        self.splits = read_plan(root) if index_path(root).exists() else {}
+        self.splits = read_plans(root)
         if not self.splits:
             raise ArkwrightError(
                 f"{root} holds no speech. Rejected sentence pairs are listed in "

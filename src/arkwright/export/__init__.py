@@ -1,0 +1,1 @@
+"""Exporters: each writes what one toolkit trains from, into `results/export/NAME`."""

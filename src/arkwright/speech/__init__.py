@@ -1,0 +1,1 @@
+"""The speech jobs: plan, then work on each chunk, then gather."""

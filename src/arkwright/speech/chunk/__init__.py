@@ -1,0 +1,1 @@
+"""The jobs that decode one chunk, and compute its features."""

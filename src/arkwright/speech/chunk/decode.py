@@ -1,0 +1,142 @@
+"""Decoding a chunk: each recording once, each utterance at every speed."""
+
+import json
+import os
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from arkwright.audio.convert import convert, to_int16
+from arkwright.audio.decode import AudioError, Clip, read_clips
+from arkwright.audio.encode import encode
+from arkwright.audio.source import AudioSource, Span
+from arkwright.errors import ArkwrightError
+from arkwright.hashing import stable_hash
+from arkwright.progress import progress
+from arkwright.reasons import Reason
+from arkwright.speech.chunk.index import (
+    INDEX_SUFFIX,
+    ChunkIndex,
+    Copy,
+    Failure,
+    Measured,
+    kept_path,
+)
+from arkwright.speech.plan.files import AudioEntry, read_audio
+from arkwright.store.job import Job
+
+_FULL_SCALE = 32767
+_PLAIN_WAV_HEADER_BYTES = range(44, 200)
+
+
+class ChunkDecoder:
+    """Yields a chunk's accepted utterances, and collects its index along the way."""
+
+    def __init__(self, job: Job[Any], audio: str) -> None:
+        self.decoding, self.entries = read_audio(job.root, audio)
+        self._job, self._audio = job, audio
+        self.index = ChunkIndex([], [])
+
+    def utterances(self) -> Iterator[tuple[int, dict[float, np.ndarray]]]:
+        """Each accepted entry's position, and its samples by speed."""
+        for position, clip in progress(self._clips(), "utterances", len(self.entries)):
+            try:
+                if isinstance(clip, AudioError):
+                    raise clip
+                copies = {speed: self._at_speed(clip, speed) for speed in self.decoding.speeds}
+            except AudioError as error:
+                self.index.rejected.append(Failure(position, error.reason, str(error)))
+                continue
+            rows = [Copy(speed, len(samples), None) for speed, samples in copies.items()]
+            self.index.accepted.append((self._measure(position, clip), rows))
+            yield position, copies
+
+    @property
+    def latest_copies(self) -> list[Copy]:
+        """The index rows of the utterance last yielded, for the packer to complete."""
+        return self.index.accepted[-1][1]
+
+    def save_index(self) -> None:
+        self._job.write(self._job.beside(INDEX_SUFFIX), json.dumps(self.index))
+
+    def _clips(self) -> Iterator[tuple[int, Clip | AudioError]]:
+        recordings: dict[AudioSource, list[int]] = {}
+        for position, entry in enumerate(self.entries):
+            recordings.setdefault(entry.source, []).append(position)
+
+        def shuffled(positions: list[int]) -> int:
+            return stable_hash(self.decoding.seed, "order", self.entries[positions[0]].key)
+
+        return chain.from_iterable(map(self._clips_of, sorted(recordings.values(), key=shuffled)))
+
+    def _clips_of(self, positions: list[int]) -> Iterator[tuple[int, Clip | AudioError]]:
+        source = self.entries[positions[0]].source
+        spans = [self.entries[position].span for position in positions]
+        # A copy must fit the limit too, and the slowest is the longest.
+        limit = self.decoding.max_seconds * min(self.decoding.speeds)
+        try:
+            for number, clip in read_clips(source, spans, self.decoding.channel, limit):
+                # As a reject it would outlast the file's return, which renames no chunk.
+                if isinstance(clip, AudioError) and clip.reason == Reason.MISSING_FILE:
+                    raise ArkwrightError(
+                        f"{source.location} was there when the run began, and cannot be found "
+                        "now. Run again; on a cluster, make sure that every node sees it."
+                    )
+                yield positions[number], clip
+        except OSError as error:
+            error.filename = error.filename or source.location  # a failed read names no file
+            raise
+
+    def _at_speed(self, clip: Clip, speed: float) -> np.ndarray:
+        rate, least = self.decoding.sample_rate, self.decoding.min_samples
+        samples = convert(clip.samples, clip.sample_rate, rate, speed)
+        if len(samples) < least:
+            at_speed = "" if speed == 1 else f" at speed {speed}"
+            detail = f"lasts {len(samples) / rate:.3f} s{at_speed}, under {least / rate:g} s"
+            raise AudioError(detail, Reason.TOO_SHORT)
+        return samples
+
+    def _measure(self, position: int, clip: Clip) -> Measured:
+        entry, samples = self.entries[position], np.ascontiguousarray(to_int16(clip.samples))
+        peak = max(int(samples.max()), -int(samples.min()))
+        clipped = 0
+        if peak >= _FULL_SCALE:
+            clipped = int(np.count_nonzero((samples >= _FULL_SCALE) | (samples <= -_FULL_SCALE)))
+        is_kept = not self._trainers_can_read(entry, clip)
+        if is_kept:
+            with self._job.create(kept_path(self._job.root, self._audio, position)) as file:
+                file.write(*encode(samples, clip.sample_rate, "wav"))
+        return Measured(
+            position,
+            len(samples) / clip.sample_rate,
+            clip.codec,
+            clip.sample_rate,
+            clip.channels,
+            round(peak / 32768, 5),
+            clipped,
+            xxhash.xxh3_64_hexdigest(samples.data),
+            is_kept,
+            not is_kept and self._is_kaldi_wav(entry, clip),
+        )
+
+    def _trainers_can_read(self, entry: AudioEntry, clip: Clip) -> bool:
+        """A raw list can name only a file and times, and WeNet takes that file's first channel."""
+        channel = self.decoding.channel if entry.span.channel is None else entry.span.channel
+        return (
+            entry.source.is_whole_file
+            and entry.source.location.isprintable()
+            and (clip.channels == 1 or channel == 0)
+        )
+
+    def _is_kaldi_wav(self, entry: AudioEntry, clip: Clip) -> bool:
+        path = entry.source.location
+        return (
+            (clip.codec, clip.channels, clip.sample_rate) == ("wav", 1, self.decoding.sample_rate)
+            and entry.span == Span()
+            and path.lower().endswith(".wav")
+            and "|" not in path
+            and os.path.getsize(path) - 2 * len(clip.samples) in _PLAIN_WAV_HEADER_BYTES
+        )

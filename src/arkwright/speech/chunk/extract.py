@@ -1,0 +1,97 @@
+"""Features and CMVN sums of one chunk."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from arkwright.audio.decode import decode_bytes
+from arkwright.audio.encode import wav_header
+from arkwright.errors import ArkwrightError
+from arkwright.features.cmvn import statistics
+from arkwright.features.engines import make_engine
+from arkwright.features.options import FeatureOptions
+from arkwright.formats.ark import matrix_parts
+from arkwright.progress import progress
+from arkwright.speech.chunk.decode import ChunkDecoder
+from arkwright.speech.chunk.feature_files import ARK_SUFFIX, ROWS_SUFFIX, SUMS_SUFFIX, FeatureRow
+from arkwright.speech.chunk.index import ChunkIndex, read_index, shard_path
+from arkwright.speech.plan.files import perturbed
+from arkwright.store.facts import Extracted
+from arkwright.store.job import Job
+
+
+@dataclass(frozen=True)
+class ExtractSettings:
+    options: FeatureOptions
+    keep: bool
+    compress: bool
+    is_first: bool
+    """No job decodes the chunk before this one, so it writes the index."""
+
+
+def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> None:
+    """`shards` holds the record of the chunk's lossless shards, if it has any."""
+    settings, decoder = job.settings, ChunkDecoder(job, audio)
+    options, rate = settings.options, decoder.decoding.sample_rate
+    engine = make_engine(options, rate, decoder.decoding.seed)
+    index = read_index(shards[0]) if shards else None
+    utterances = _from_shards(decoder, shards[0], index) if index else _from_sources(decoder)
+    rows, total = [], np.zeros((2, options.dim + 1))
+    with (
+        job.create(job.beside(ARK_SUFFIX)) if settings.keep else nullcontext() as ark,
+        job.create(job.beside(SUMS_SUFFIX)) as all_sums,
+    ):
+        for key, matrix in engine.stream(utterances):
+            sums = statistics(matrix)
+            total += sums
+            all_sums.write(sums)
+            if ark is not None:
+                ark.write(f"{key} ".encode())
+            rows.append(FeatureRow(key, len(matrix), 0 if ark is None else ark.size))
+            if ark is not None:
+                ark.write(*matrix_parts(matrix, settings.compress))
+    job.write(job.beside(ROWS_SUFFIX), json.dumps(rows))
+    seconds = (index or decoder.index).seconds
+    job.record.facts = Extracted(sums=total.tolist(), audio_seconds=seconds)
+    if settings.is_first:
+        decoder.save_index()
+
+
+def _from_sources(decoder: ChunkDecoder) -> Iterator[tuple[str, np.ndarray]]:
+    for position, copies in decoder.utterances():
+        for speed, samples in copies.items():
+            yield perturbed(decoder.entries[position].key, speed), samples
+
+
+def _from_shards(
+    decoder: ChunkDecoder, record: Path, index: ChunkIndex
+) -> Iterator[tuple[str, np.ndarray]]:
+    """The same keys, samples and order as from the sources."""
+    accepted, rate = index.accepted, decoder.decoding.sample_rate
+    tar_of = cache(partial(shard_path, record))
+    for measured, copies in progress(accepted, "utterances", len(accepted)):
+        for speed, num_samples, placement in copies:
+            assert placement is not None
+            key = perturbed(decoder.entries[measured.position].key, speed)
+            tar = tar_of(placement.shard)
+            with open(tar, "rb", buffering=0) as file:
+                data = os.pread(file.fileno(), placement.audio_size, placement.audio_offset)
+            samples = _samples(data, wav_header(num_samples, rate))
+            if samples is None or len(samples) != num_samples:
+                raise ArkwrightError(f"{tar} is damaged at {key}. Delete it and run again.")
+            yield key, samples
+
+
+def _samples(data: bytes, header_if_wav: bytes) -> np.ndarray | None:
+    if data.startswith(header_if_wav) and len(data) % 2 == 0:
+        return np.frombuffer(data, "<i2", offset=len(header_if_wav))
+    try:
+        return decode_bytes(data).samples
+    except ArkwrightError:
+        return None

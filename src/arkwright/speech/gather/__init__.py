@@ -1,0 +1,1 @@
+"""Each split's manifest, and all that is made from it."""

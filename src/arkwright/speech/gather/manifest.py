@@ -1,0 +1,87 @@
+"""A split's manifest: a cached table for each chunk, and one sort of them all."""
+
+import json
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow.parquet as pq
+
+from arkwright.atomic import partial_path, remove
+from arkwright.hashing import digest
+from arkwright.manifest.rejects import check_rejects
+from arkwright.progress import progress
+from arkwright.speech.chunk.index import INDEX_SUFFIX
+from arkwright.speech.gather.chunk_table import TableSettings, chunk_table
+from arkwright.speech.plan.files import Plan, chunk_records
+from arkwright.store.facts import Accounted
+from arkwright.store.job import Job
+from arkwright.store.names import TABLES, beside
+from arkwright.store.records import record_if_any
+
+_ROW_GROUP = 10_000
+# Past this, DuckDB sorts on disk.
+_SORT_MEMORY = "700MB"
+
+
+@dataclass(frozen=True)
+class ManifestSettings:
+    decoded: str
+    max_rejected: float
+    table: TableSettings
+
+
+def write_manifest(
+    job: Job[ManifestSettings], split: str, plan: Plan, rejects: Path, manifest: Path, tables: Path
+) -> None:
+    """`tables` lists the chunks' tables in the order of the plan."""
+    counts = check_rejects(rejects, split, plan.entries, job.settings.max_rejected, "utterances")
+    names = _write_tables(job, plan)
+    job.write(tables, json.dumps([f"{TABLES}/{name}" for name in names]))
+    with job.create_by_name(manifest) as partial:
+        keys, seconds = _sort(job.root.absolute() / TABLES, names, partial.absolute())
+    job.record.facts = Accounted(
+        input=plan.entries,
+        accepted=keys // len(plan.speeds),
+        keys=keys,
+        hours=seconds / 3600,
+        rejects=counts,
+    )
+
+
+def _write_tables(job: Job[ManifestSettings], plan: Plan) -> list[str]:
+    """Each is named by all that goes into it, so only those of changed chunks are made."""
+    earlier, settings, names = record_if_any(job.record_path), job.record.settings or {}, []
+    chunks = zip(plan.chunks, chunk_records(job.root, job.settings.decoded, plan), strict=True)
+    for chunk, record in progress(chunks, "chunks", len(plan.chunks)):
+        index = job.use(record).files[job.relative(beside(record, INDEX_SUFFIX))]
+        name = digest(chunk, record.name, index, settings["table"], settings["version"])
+        names.append(f"{name}.parquet")
+        path, key = job.root / TABLES / names[-1], f"{TABLES}/{names[-1]}"
+        if earlier and key in earlier.files and path.exists():
+            job.adopt(path)
+            if job.record.files[key] == tuple(earlier.files[key]):
+                continue
+        with job.create_by_name(path) as partial:
+            pq.write_table(chunk_table(job.root, chunk, record, job.settings.table), partial)
+    return names
+
+
+def _sort(folder: Path, names: list[str], manifest: Path) -> tuple[int, float]:
+    """Return the number of rows, and their seconds."""
+    schema = pq.read_schema(folder / names[0])
+    # DuckDB would take a * or [ in the folder's name for a pattern.
+    with partial_path(folder / "sorting") as scratch, chdir(folder):
+        options: dict[str, Any] = {"threads": 1, "memory_limit": _SORT_MEMORY}
+        options["temp_directory"] = scratch.name
+        with duckdb.connect(config=options) as database, pq.ParquetWriter(manifest, schema) as file:
+            rows = database.read_parquet(names)
+            for batch in rows.order("key").to_arrow_reader(_ROW_GROUP):
+                file.write_batch(batch.cast(schema))
+            ((count, seconds),) = rows.aggregate(
+                "count(*), sum(num_samples) / any_value(sample_rate)"
+            ).fetchall()
+        remove(scratch)
+    return count, seconds

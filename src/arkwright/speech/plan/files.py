@@ -1,0 +1,125 @@
+"""The plan on disk: for each source and split a list of chunks, whose parts are named by content.
+
+| Part | Holds | Named by |
+|---|---|---|
+| audio | keys, where their audio is, how to decode it | that, and each file's size and time |
+| labels | speakers, transcripts and metadata | its content |
+| sources | the `file:line` of each entry | its content |
+
+The parts are kept apart so that a result is named only by what it depends on.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from arkwright.audio.source import AudioSource, Span
+from arkwright.corpora.utterance import Reject
+from arkwright.hashing import digest
+from arkwright.store.job import Job
+from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS, planned_splits
+
+_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+class Chunk(NamedTuple):
+    audio: str
+    labels: str
+    sources: str
+    first_key: str
+    size: int = 0
+    """Its entries."""
+    columns: str | None = None
+    """The part that holds the columns which screens added."""
+
+
+class Plan(NamedTuple):
+    """Of a split, or of what it takes from one source."""
+
+    entries: int
+    """Input utterances, rejected ones included."""
+    speeds: list[float]
+    chunks: list[Chunk]
+    rejects: list[str]
+    """Parts that hold the entries rejected before any audio was opened."""
+
+
+class Decoding(NamedTuple):
+    """Everything but the recordings that decides a chunk's samples and their order."""
+
+    sample_rate: int
+    channel: int | Literal["mix"]
+    speeds: list[float]
+    min_samples: int
+    max_seconds: float
+    seed: int
+
+
+class AudioEntry(NamedTuple):
+    key: str
+    source: AudioSource
+    span: Span
+
+
+class Labels(NamedTuple):
+    speaker: str | None
+    text: str | None
+    fields: dict[str, Any] | None
+
+
+def write_part(job: Job[Any], content: Any, *also_named_by: Any) -> str:
+    text = _COMPACT_JSON.encode(content)
+    name = digest(text, *also_named_by)
+    job.write(job.root / PARTS / f"{name}.json", text)
+    return name
+
+
+def read_part(root: Path, name: str) -> Any:
+    return json.loads((root / PARTS / f"{name}.json").read_bytes())
+
+
+def as_plan(content: list[Any]) -> Plan:
+    entries, speeds, chunks, rejects = content
+    return Plan(entries, speeds, [Chunk(*chunk) for chunk in chunks], rejects)
+
+
+def read_plan(path: Path) -> Plan:
+    return as_plan(json.loads(path.read_bytes()))
+
+
+def read_plans(root: Path) -> dict[str, Plan]:
+    """Of all the splits that have one."""
+    if (root / JOINT_PLAN).exists():
+        joint = json.loads((root / JOINT_PLAN).read_bytes())
+        return {name: as_plan(content) for name, content in joint.items()}
+    return {name: read_plan(root / SPLIT_PLANS / f"{name}.json") for name in planned_splits(root)}
+
+
+def chunk_records(root: Path, pattern: str, plan: Plan) -> list[Path]:
+    """`pattern` names a job's record, with a chunk's parts as wildcards."""
+    return [root / pattern.format(audio=it.audio, labels=it.labels) for it in plan.chunks]
+
+
+def read_audio(root: Path, name: str) -> tuple[Decoding, list[AudioEntry]]:
+    decoding, rows = read_part(root, name)
+    entries = [AudioEntry(key, AudioSource(*source), Span(*span)) for key, source, span in rows]
+    return Decoding(*decoding), entries
+
+
+def read_keys(root: Path, audio: str) -> list[str]:
+    return [key for key, _, _ in read_part(root, audio)[1]]
+
+
+def read_labels(root: Path, name: str) -> list[Labels]:
+    return [Labels(*row) for row in read_part(root, name)]
+
+
+def read_rejected(root: Path, parts: list[str]) -> Iterator[Reject]:
+    for name in parts:
+        yield from (Reject(*row) for row in read_part(root, name))
+
+
+def perturbed(name: str, speed: float) -> str:
+    """The key or speaker of a copy at another speed, as Kaldi names it."""
+    return name if speed == 1 else f"sp{speed}-{name}"

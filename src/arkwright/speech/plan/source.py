@@ -1,0 +1,172 @@
+"""Planning one source: read it, clean its text and cut it into chunks. It opens no audio."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+from arkwright.audio.source import AudioSource
+from arkwright.corpora.carve import carve
+from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.registry import read_source
+from arkwright.corpora.utterance import Reject, Utterance
+from arkwright.reasons import Reason
+from arkwright.speech.plan.archives import UNPACKED_SUFFIX
+from arkwright.speech.plan.command_files import files_named
+from arkwright.speech.plan.cut_points import cut_points
+from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
+from arkwright.store.file_states import FileState
+from arkwright.store.job import Job
+from arkwright.store.names import beside
+from arkwright.store.watch import Watchlist
+from arkwright.text.normalize import make_normalizer
+from arkwright.text.options import TextOptions
+
+logger = logging.getLogger(__name__)
+_BY_KEY = attrgetter("key")
+Entries = Iterable[Utterance | Reject]
+
+
+@dataclass(frozen=True)
+class SourceSettings:
+    source: dict[str, SourceOptions]
+    """By the split that lists it: one, or all that carve from it."""
+    decoding: dict[str, Decoding]
+    unpacked: str | None
+    """The record of its archive."""
+    text: TextOptions
+    seed: int
+    chunk_utterances: int
+    audio_version: int
+
+
+def plan_source(job: Job[SourceSettings], plan: Path, watchlist: Path) -> None:
+    planner = _Planner(job)
+    portions = _read(job, planner.watchlist.add)
+    plans = {split: planner.plan(job.settings.decoding[split], it) for split, it in portions}
+    job.write(plan, json.dumps(plans))
+    job.write(watchlist, planner.watchlist.to_bytes())
+
+
+def _read(job: Job[SourceSettings], watch: Callable[[str], Any]) -> Iterator[tuple[str, Entries]]:
+    """Each split, and what it gets from the source."""
+    settings = job.settings
+    first, options = next(iter(settings.source.items()))
+    if settings.unpacked is not None:
+        options = options.unpacked_in(beside(job.root / settings.unpacked, UNPACKED_SUFFIX))
+    entries = read_source(options, watch)
+    if options.carve is None:
+        yield first, entries
+        return
+    requests = {split: it.carve for split, it in settings.source.items() if it.carve is not None}
+    carved = carve(entries, requests, settings.seed, _seconds)
+    if carved.left_over:
+        logger.warning(
+            f"{len(carved.left_over):,} entries of {options.path} are in no split, "
+            "as none has `carve: rest`."
+        )
+    yield from ((split, carved.splits.pop(split)) for split in requests)
+
+
+def _seconds(utterance: Utterance) -> float:
+    """The one case in which the plan opens audio: a split that is carved by hours."""
+    from arkwright.audio.decode import AudioError, read_clip
+
+    if utterance.span.end is not None:
+        return max(utterance.span.end - utterance.span.start, 0)
+    try:
+        clip = read_clip(utterance.audio, utterance.span)
+    except AudioError:
+        return 0
+    return len(clip.samples) / clip.sample_rate
+
+
+class _Planner:
+    def __init__(self, job: Job[SourceSettings]) -> None:
+        self.watchlist = Watchlist()
+        self._job = job
+        self._here = os.getcwd() + os.sep
+        for path in job.settings.text.files():
+            self.watchlist.add(path)
+        self._normalize = make_normalizer(job.settings.text)
+
+    def plan(self, decoding: Decoding, entries: Entries) -> Plan:
+        """It has two parts of rejects: the reader's, then those of utterances that were read."""
+        unread: list[Reject] = []
+        unusable: list[Reject] = []
+        recordings: dict[AudioSource, list[Utterance]] = {}
+        count = 0
+        for entry in entries:
+            count += 1
+            if isinstance(entry, Reject):
+                unread.append(entry)
+            elif reject := self._clean_text(entry):
+                unusable.append(reject)
+            else:
+                recordings.setdefault(entry.audio, []).append(entry)
+        groups = list(self._existing(recordings, unusable))
+        groups.sort(key=lambda group: group[1][0].key)
+        bounds = cut_points(
+            [utterances[0].key for _, utterances in groups],
+            [len(utterances) for _, utterances in groups],
+            self._job.settings.chunk_utterances,
+        )
+        chunks = [self._write_chunk(decoding, groups[start:end]) for start, end in pairwise(bounds)]
+        rejects = [write_part(self._job, part) for part in (unread, unusable)]
+        return Plan(count, decoding.speeds, chunks, rejects)
+
+    def _clean_text(self, utterance: Utterance) -> Reject | None:
+        if utterance.text is None:
+            return None
+        if text := self._normalize(utterance.text):
+            utterance.text = text
+            return None
+        detail = f"nothing is left of {utterance.text!r:.80} once it is normalised"
+        return Reject(utterance.key, Reason.EMPTY_TEXT, detail, utterance.source)
+
+    def _existing(
+        self, recordings: dict[AudioSource, list[Utterance]], rejects: list[Reject]
+    ) -> Iterator[tuple[Any, list[Utterance]]]:
+        """Each recording's state and sorted utterances; those of missing files go to `rejects`."""
+        path, state = None, None
+        while recordings:
+            audio, utterances = recordings.popitem()
+            utterances.sort(key=_BY_KEY)
+            if audio.is_command:
+                yield self._state_of_arguments(audio.location), utterances
+                continue
+            if audio.location != path:  # the members of one tar come together
+                path, state = audio.location, self.watchlist.add(self._portable(audio))
+            if state is not None:
+                yield state, utterances
+                continue
+            detail = f"{audio.location}: no such file"
+            rejects.extend(Reject(u.key, Reason.MISSING_FILE, detail, u.source) for u in utterances)
+
+    def _state_of_arguments(self, command: str) -> list[FileState]:
+        """A command's output is taken to change with the files that it names."""
+        return [state for path in files_named(command) if (state := self.watchlist.add(path))]
+
+    def _portable(self, audio: AudioSource) -> str:
+        """Paths inside the project are relative, so that moving it renames no chunk."""
+        if audio.is_command or not audio.location.startswith(self._here):
+            return audio.location
+        return audio.location.removeprefix(self._here).lstrip(os.sep)
+
+    def _write_chunk(self, decoding: Decoding, groups: list[tuple[Any, list[Utterance]]]) -> Chunk:
+        job, utterances = self._job, [utterance for _, group in groups for utterance in group]
+        # As plain tuples, which `json` writes without copying them first.
+        rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
+        states = [state for state, _ in groups]
+        return Chunk(
+            write_part(job, (decoding, rows), states, job.settings.audio_version),
+            write_part(job, [(u.speaker, u.text, u.fields) for u in utterances]),
+            write_part(job, [u.source for u in utterances]),
+            utterances[0].key,
+            len(utterances),
+        )

@@ -1,0 +1,76 @@
+"""Planning a split: join its sources' plans, check their keys, and screen the rows."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from arkwright.errors import ArkwrightError
+from arkwright.reasons import Reason
+from arkwright.speech.plan.files import (
+    Plan,
+    as_plan,
+    perturbed,
+    read_keys,
+    read_part,
+    read_rejected,
+)
+from arkwright.store.job import Job
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    screens: list[tuple[str, dict[str, Any]]]
+    """The module and the options of each; see `screens.py`."""
+
+
+def plan_split(job: Job[SplitSettings], split: str, sources: list[Path], plan: Path) -> None:
+    portions = [as_plan(json.loads(path.read_bytes())[split]) for path in sources]
+    joined = Plan(
+        sum(portion.entries for portion in portions),
+        portions[0].speeds,
+        [chunk for portion in portions for chunk in portion.chunks],
+        [part for portion in portions for part in portion.rejects],
+    )
+    if len(portions) > 1 or joined.speeds != [1]:  # a reader has checked its own keys
+        _check_keys(job.root, split, portions)
+    if job.settings.screens:
+        from arkwright.speech.plan.screening import screen
+
+        joined = screen(job, joined, job.settings.screens)
+    job.write(plan, json.dumps(joined))
+
+
+def _check_keys(root: Path, split: str, portions: list[Plan]) -> None:
+    places: dict[str, str] = {}
+    for key, place in (pair for portion in portions for pair in _utterances(root, portion)):
+        if key in places:
+            raise _repeated_key(split, key, places[key], place)
+        places[key] = place
+    # Or a key would be both in the outputs and among the rejects. A bad entry's may be a stand-in.
+    for reject in read_rejected(root, [portion.rejects[0] for portion in portions]):
+        if reject.reason != Reason.BAD_ENTRY and reject.key in places:
+            raise _repeated_key(split, reject.key, places[reject.key], reject.source)
+    for prefix in {perturbed("", speed) for speed in portions[0].speeds} - {""}:
+        for key, place in places.items():
+            if key.startswith(prefix) and (original := key.removeprefix(prefix)) in places:
+                raise ArkwrightError(
+                    f"Split {split} has the key {key} at {place}, and speed_perturb would "
+                    f"make it again from {places[original]}. Remove speed_perturb, or the "
+                    "copies that the source already has."
+                )
+
+
+def _utterances(root: Path, portion: Plan) -> Iterator[tuple[str, str]]:
+    """The key and place of all that was read as an utterance."""
+    for chunk in portion.chunks:
+        yield from zip(read_keys(root, chunk.audio), read_part(root, chunk.sources), strict=True)
+    yield from ((it.key, it.source) for it in read_rejected(root, portion.rejects[1:]))
+
+
+def _repeated_key(split: str, key: str, first: str, second: str) -> ArkwrightError:
+    return ArkwrightError(
+        f"Split {split} has the key {key} twice: at {first} and at {second}. "
+        "If these are different sources, give one of them a `prefix`."
+    )

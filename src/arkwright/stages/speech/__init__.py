@@ -1,1 +1,0 @@
-"""The stages that turn speech corpora into training data."""

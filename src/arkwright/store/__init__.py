@@ -1,0 +1,1 @@
+"""The results folder's store: names, records, jobs' writes, locks, checking and cleaning."""

@@ -1,0 +1,38 @@
+"""Finding the chunk files that no list points to."""
+
+import math
+from pathlib import Path
+
+from arkwright.errors import ArkwrightError
+from arkwright.store.inventory import take_inventory
+from arkwright.store.names import RECORD_SUFFIX, STORE, UNFINISHED
+from arkwright.store.records import chunk_record_paths
+
+# Not `sources`: an archive is no chunk, and may not be there to fetch again.
+_CHUNK_FOLDERS = ("shards", "features", "audio", "egs", "parallel", "plan/parts", "tables")
+
+
+def unused_chunk_files(root: Path) -> list[Path]:
+    inventory = take_inventory(root)
+    for path in inventory.unreadable:
+        if path.suffix != RECORD_SUFFIX:
+            raise ArkwrightError(f"{path} is lost, so what is in use is unknown; run snakemake")
+    records = {*inventory.records, *inventory.unreadable, *_made_by_an_unfinished_run(root)}
+    # A chunk's files share its record's stem. Kept audio bears the first part of it.
+    stems = {path.stem for path in records if path.suffix == RECORD_SUFFIX}
+    stems |= {stem.partition("-")[0] for stem in stems}
+    listed = {root / name for name in inventory.files}
+    holds_listed = listed | {folder for path in listed for folder in path.parents}
+    return [
+        path
+        for folder in _CHUNK_FOLDERS
+        for path in sorted((root / STORE / folder).glob("*"))
+        if path.name.partition(".")[0] not in stems and path not in holds_listed
+    ]
+
+
+def _made_by_an_unfinished_run(root: Path) -> list[Path]:
+    """No list points to these yet, but the next run will want them."""
+    marker = root / UNFINISHED
+    since = marker.stat().st_mtime if marker.exists() else math.inf
+    return [path for path in chunk_record_paths(root) if path.stat().st_mtime >= since]

@@ -1,0 +1,75 @@
+"""What jobs note in their records, for later jobs, the summary and the report."""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class Decoded(TypedDict):
+    audio_seconds: NotRequired[float]
+
+
+class Extracted(Decoded):
+    sums: list[list[float]]
+    """CMVN statistics of the whole chunk."""
+
+
+class Accounted(TypedDict):
+    input: int
+    accepted: int
+    keys: int
+    """With the copies at other speeds, as are the hours."""
+    hours: float
+    rejects: dict[str, int]
+
+
+class Overlap(TypedDict):
+    split: str
+    training: str
+    kind: str
+    count: int
+    examples: list[str]
+
+
+class Leakage(TypedDict):
+    shared: list[Overlap]
+
+
+class GlobalCmvn(TypedDict):
+    splits: list[str]
+
+
+class Vocabulary(TypedDict):
+    size: int
+
+
+class Tokens(TypedDict):
+    tokens: int
+    unknown: int
+    commonest_unknown: list[tuple[str, int]]
+    lengths: list[tuple[int, int]]
+
+
+class Examples(TypedDict):
+    examples: int
+
+
+class CleanedPairs(TypedDict):
+    sides: list[str]
+
+
+class PairVocabularies(TypedDict):
+    type: str
+    vocabularies: dict[str, dict[str, Any]]
+    vocabulary_checksum: str
+
+
+class EncodedPairs(TypedDict):
+    read: int
+    accepted: int
+    rejects: dict[str, int]
+    tokens: int
+    unknown: int
+
+
+class Reported(TypedDict):
+    fix: list[str]
+    """A line for each finding of the level Fix."""

@@ -1,0 +1,61 @@
+"""Where things are in the store, and the versions that go into their names."""
+
+import json
+from pathlib import Path
+
+STORE = "store"
+RECORDS = f"{STORE}/records"
+ERRORS = f"{STORE}/errors"
+# There from the start of a run until its success. It holds the name of the latest run.
+UNFINISHED = f"{STORE}/unfinished"
+SOURCE_PLANS = f"{STORE}/plan/sources"
+SPLIT_PLANS = f"{STORE}/plan/splits"
+# Format version 1 also allows one plan for all splits.
+JOINT_PLAN = f"{STORE}/plan/index.json"
+PARTS = f"{STORE}/plan/parts"
+TABLES = f"{STORE}/tables"
+RECORD_SUFFIX = ".record"
+WHOLE_RUN = "all"
+
+# Raise one when a release changes what that stage writes: that stage, and what is built from it,
+# is then redone.
+STAGE_VERSIONS = {
+    "sources": 1,
+    "plan": 1,
+    "audio": 1,
+    "shards": 1,
+    "features": 1,
+    "lists": 1,
+    "cmvn": 1,
+    "vocab": 1,
+    "tokens": 1,
+    "egs": 1,
+    "parallel": 1,
+    "export": 1,
+    "report": 1,
+    "provenance": 1,
+}
+
+
+def beside(record: Path, suffix: str) -> Path:
+    """A chunk job's file: the name of its record, with `suffix` (from a dot on)."""
+    return record.with_name(record.name.removesuffix(RECORD_SUFFIX) + suffix)
+
+
+def gathering_record_path(root: Path, step: str, scope: str = WHOLE_RUN) -> Path:
+    return root / RECORDS / step / f"{scope}.json"
+
+
+def is_public(name: str) -> bool:
+    return not name.startswith(f"{STORE}/")
+
+
+def is_shared(name: str) -> bool:
+    """Named by content, so that several jobs may list it. Only `arkwright clean` removes these."""
+    return name.startswith((f"{PARTS}/", f"{TABLES}/"))
+
+
+def planned_splits(root: Path) -> list[str]:
+    if (root / JOINT_PLAN).exists():
+        return list(json.loads((root / JOINT_PLAN).read_bytes()))
+    return sorted(path.stem for path in (root / SPLIT_PLANS).glob("*.json"))

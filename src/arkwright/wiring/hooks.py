@@ -1,0 +1,120 @@
+"""All that needs Snakemake's private API. tests/workflow/test_hooks.py tries it on a toy."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from snakemake.jobs import Reason
+from snakemake.logging import logger
+
+
+def results_folder(workflow: Any, output: str) -> Path:
+    """`output`, under the `prefix:` of a module. Snakemake leaves absolute paths as they are."""
+    prefixed = Path(workflow.modifier.path_modifier.modify(f"{Path(output)}/x", "output")).parent
+    return prefixed if prefixed == Path(output) else prefixed.absolute()
+
+
+def renamer(workflow: Any) -> Callable[[str], str]:
+    """From a rule's name here to the one that `use rule ... as` gives it."""
+    return workflow.modifier.modify_rulename
+
+
+def checkpoints(workflow: Any) -> Any:
+    return workflow.globals["checkpoints"]
+
+
+def is_module(workflow: Any) -> bool:
+    return not workflow.modifier.is_main_snakefile()
+
+
+def is_forced(workflow: Any, rule: str) -> bool:
+    return any(forced.name == rule for forced in workflow.dag.forcerules)
+
+
+def force(workflow: Any, rules: Iterable[Any]) -> None:
+    workflow.dag.forcerules.update(rules)
+
+
+def param_of(rule: Any, name: str) -> Any:
+    """As the rule states it: a function is not called."""
+    return rule.params.get(name)
+
+
+def inputs_without_a_rule(dag: Any) -> Iterator[str]:
+    for job in dag.jobs:
+        made = {file for files in dag.dependencies[job].values() for file in files}
+        yield from (str(file) for file in job.input if file not in made)
+
+
+def terminal_handler() -> logging.Handler | None:
+    """None if a logger plugin has the terminal."""
+    return next((it for it in logger.handlers if it.name == "DefaultStreamHandler"), None)
+
+
+class Hooks(NamedTuple):
+    """`onstart` and the like will not do: a module's are skipped, and a user's replace ours."""
+
+    around_run: Callable[[bool], AbstractContextManager[Any]]
+    """Around a run, which is told whether it is real: no dry run and no `--touch`."""
+    around_dag: Callable[[], AbstractContextManager[Any]]
+    """Around the first building of the DAG, which `--summary` and the like do too."""
+    has_record: Callable[[Any], bool]
+    """Whether a job is judged by `why_redo`, in place of the notes in `.snakemake`."""
+    why_redo: Callable[[Any], str | None]
+    on_update: Callable[[list[Any]], None]
+    """Is given the jobs that must run, at first and after each checkpoint."""
+
+
+def install(workflow: Any, hooks: Hooks) -> None:
+    execute, build_dag = workflow.execute, workflow._build_dag
+
+    def execute_with_hooks(*, executor_plugin: Any, **others: Any) -> Any:
+        kind = executor_plugin.common_settings
+        with hooks.around_run(not (kind.dryrun_exec or kind.touch_exec)):
+            return execute(executor_plugin=executor_plugin, **others)
+
+    def build_dag_with_hooks() -> None:
+        _add_rerun_trigger(workflow.dag, workflow.persistence, hooks)
+        with hooks.around_dag():
+            build_dag()
+
+    workflow.execute, workflow._build_dag = execute_with_hooks, build_dag_with_hooks
+
+
+class _Outdated(Reason):
+    def __init__(self, why: str) -> None:
+        super().__init__()
+        self._why = why
+
+    def __bool__(self) -> bool:
+        return not self.finished
+
+    def __str__(self) -> str:
+        return "; ".join(filter(None, [self._why, super().__str__()]))
+
+    def get_names(self) -> Iterator[str]:
+        yield "settings, sources or files differ from their record"
+        yield from super().get_names()
+
+
+def _add_rerun_trigger(dag: Any, persistence: Any, hooks: Hooks) -> None:
+    update_needrun, has_metadata = dag.update_needrun, persistence.has_metadata
+    judged: set[Any] = set()
+
+    async def update_needrun_by_records(**options: Any) -> None:
+        # A job that waited for a checkpoint comes back as a new one, and is judged again.
+        fresh = [job for job in dag.jobs if job not in judged and hooks.has_record(job)]
+        for job in fresh:
+            judged.add(job)
+            if not dag.finished(job) and (why := hooks.why_redo(job)):
+                dag._reason[job] = _Outdated(why)
+        await update_needrun(**options)
+        for job in filter(judged.__contains__, dag.jobs):
+            dag.reason(job).no_metadata = False
+        hooks.on_update(list(dag.needrun_jobs()))
+
+    dag.update_needrun = update_needrun_by_records
+    # Or a reworded rule, or a chunk's changed list of inputs, would decode everything again.
+    persistence.has_metadata = lambda job: not hooks.has_record(job) and has_metadata(job)

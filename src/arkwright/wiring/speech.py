@@ -1,0 +1,202 @@
+"""What the speech rules need that depends on the sources, or on a plan that is yet to be made."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from arkwright.corpora.carve import Listing, group_by_corpus
+from arkwright.hashing import digest
+from arkwright.speech.plan.archives import Archive, find_archive, lost_file
+from arkwright.speech.plan.files import Chunk, Decoding, Plan, chunk_records, read_plan, read_plans
+from arkwright.speech.plan.screens import configured_screens
+from arkwright.store.names import SOURCE_PLANS
+from arkwright.store.watch import has_changed
+from arkwright.wiring.flow import ChunkStep, Flow
+
+
+class Sources:
+    """A source is planned once: for the split that lists it, or for all that carve from it."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow, config = flow, flow.config
+        listings = [
+            Listing(name, number, source)
+            for name, split in sorted(config.splits.items())
+            for number, source in enumerate(split.sources)
+        ]
+        groups = [[one] for one in listings if one.options.carve is None]
+        groups += group_by_corpus(listings)
+        self._names = {one[:2]: _name(group[0]) for group in groups for one in group}
+        self.groups = {_name(group[0]): group for group in groups}
+        archives = (find_archive(group[0].options) for group in groups)
+        self._archives = {archive.name: archive for archive in archives if archive}
+        self.download, self.unpack = (self._archive_step(name) for name in ("download", "unpack"))
+        self.unpack.also_check = _why_unpack_again
+
+    def key(self, wildcards: Any) -> str:
+        split, number, _ = self.groups[wildcards.source][0]
+        return f"splits.{split}.sources.{number}"
+
+    def options(self, wildcards: Any) -> dict[str, Any]:
+        group = self.groups[wildcards.source]
+        return {split: source.model_dump(exclude_defaults=True) for split, _, source in group}
+
+    def decoding(self, wildcards: Any) -> dict[str, Any]:
+        config = self._flow.config
+        rate = config.audio.sample_rate
+        # An utterance with no frame would be missing from the features, so it is too short.
+        least = max(round(config.filter.min_seconds * rate), config.features.min_samples(rate))
+        limits = (least, config.filter.max_seconds, config.seed)
+        return {
+            split: Decoding(rate, config.audio.channel, config.splits[split].speed_perturb, *limits)
+            for split, _, _ in self.groups[wildcards.source]
+        }
+
+    def unpacked(self, wildcards: Any) -> str | None:
+        archive = self._archive_of(wildcards)
+        return archive and self.unpack.pattern(archive.name)
+
+    def unpacked_records(self, wildcards: Any) -> list[str]:
+        archive = self._archive_of(wildcards)
+        return [self.unpack.record(archive.name)] if archive else []
+
+    def downloaded(self, wildcards: Any) -> list[str]:
+        """A download may be deleted once it is unpacked."""
+        name, unpack = wildcards.archive, self.unpack
+        is_done = unpack.is_done(name) and not lost_file(Path(unpack.record(name)))
+        is_needed = self._archives[name].is_remote and (not is_done or unpack.is_forced())
+        return [self.download.record(name)] if is_needed else []
+
+    def plans(self, wildcards: Any) -> list[str]:
+        numbers = range(len(self._flow.config.splits[wildcards.split].sources))
+        names = (self._names[wildcards.split, number] for number in numbers)
+        return self._flow.paths(f"{SOURCE_PLANS}/{{source}}.json", source=names)
+
+    def screens(self, wildcards: Any) -> list[tuple[str, dict[str, Any]]]:
+        return configured_screens(self._flow.config, wildcards.split)
+
+    @staticmethod
+    def why_read_again(output: Any) -> str | None:
+        return (
+            "Its lists or recordings have changed" if has_changed(Path(output.watchlist)) else None
+        )
+
+    def _archive_of(self, wildcards: Any) -> Archive | None:
+        return find_archive(self.groups[wildcards.source][0].options)
+
+    def _archive_step(self, name: str) -> ChunkStep:
+        """The archive's name is in the wildcard, so its description is not among what is hashed."""
+        step = self._flow.chunk_step(name, "sources", "a source's archive")
+        step.settings = lambda wildcards: {"archive": self._archives[wildcards.archive]}
+        return step
+
+
+def _name(listing: Listing) -> str:
+    return f"{listing.split}-{digest(listing.options.model_dump(exclude_defaults=True))}"
+
+
+def _why_unpack_again(output: Any) -> str | None:
+    lost = lost_file(Path(output.record))
+    return lost and f"{lost} is missing"
+
+
+class Chunks:
+    """The steps that work on a chunk. Their settings name stored results, so they must stay."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow, config, shards = flow, flow.config, flow.config.shards
+        self.pack = flow.chunk_step(
+            "pack",
+            "shards",
+            "shards",
+            codec=shards.codec,
+            utterances=shards.utterances,
+            metadata=config.metadata,
+        )
+        self.measure = flow.chunk_step("measure", "audio", "audio")
+        # Whichever job decodes first finds out what a chunk holds.
+        self.extract, self._twin = map(self._extract_step, (not shards.enabled, shards.enabled))
+        self.computed = self.extract.pattern("{audio}")
+        self.decoded = self.measure.pattern("{audio}")
+        if shards.enabled:
+            self.decoded = self.pack.pattern("{audio}-{labels}")
+        elif config.computes_features:
+            self.decoded = self.computed
+        self._known: dict[str, Chunk] = {}
+        for step in (self.pack, self.measure, self.extract):
+            step.size = lambda wildcards: self._chunk(wildcards.audio).size
+
+    def table_settings(self) -> dict[str, Any]:
+        flow, shards, features = self._flow, self._flow.config.shards, self._flow.config.features
+        # Only what decides the number of frames, so that other feature settings leave tables be.
+        framing = features.model_dump(include={"frame_length", "frame_shift", "snip_edges"})
+        codec = shards.codec if shards.enabled else None
+        return {
+            "absolute_root": flow.absolute_root,
+            "working_directory": str(Path.cwd()),
+            "codec": codec,
+            "python": None if codec == "wav" else sys.executable,
+            "framing": framing or {"type": features.type},
+        }
+
+    def records(self, pattern: str, *splits: str) -> Any:
+        """An input function: each chunk's record, of `splits` or of the wildcard's split."""
+
+        def records_of_chunks(wildcards: Any) -> list[str]:
+            plans = [self._plan(split) for split in splits or [wildcards.split]]
+            return [
+                str(it) for plan in plans for it in chunk_records(self._flow.root, pattern, plan)
+            ]
+
+        return records_of_chunks
+
+    def shards_to_read(self, wildcards: Any) -> list[str]:
+        """Features wait for a chunk's shards, but are not redone when only their text changes."""
+        shards, audio = self._flow.config.shards, wildcards.audio
+        is_made = self.extract.is_done(audio) or self._twin.is_done(audio)
+        if (
+            not shards.enabled
+            or shards.codec == "opus"
+            or (is_made and not self.extract.is_forced())
+        ):
+            return []
+        return [self.pack.record(f"{audio}-{self._chunk(audio).labels}")]
+
+    def same_features(self, wildcards: Any) -> list[str]:
+        """Those made with shards switched the other way, if they can stand in."""
+        is_needed = not self.extract.is_done(wildcards.audio) and not self.extract.is_forced()
+        is_there = is_needed and self._twin.is_done(wildcards.audio)
+        return [ancient(self._twin.record(wildcards.audio))] if is_there else []
+
+    def _extract_step(self, is_first: bool) -> ChunkStep:
+        features = self._flow.config.features
+        options = features.model_dump(exclude={"enabled", "compress"})
+        return self._flow.chunk_step(
+            "extract",
+            "features",
+            "features",
+            options=options | {"engine": features.resolved_engine},
+            keep=features.enabled,
+            compress=features.compress and features.enabled,
+            is_first=is_first,
+        )
+
+    def _plan(self, split: str) -> Plan:
+        path = self._flow.finished("plan_split", split=split)
+        plan = _read_plan(path, path.stat().st_ctime_ns)
+        self._known |= {chunk.audio: chunk for chunk in plan.chunks}
+        return plan
+
+    def _chunk(self, audio: str) -> Chunk:
+        if audio not in self._known:  # on a node, or in a rule that a module's user has redefined
+            plans = read_plans(self._flow.root).values()
+            self._known = {it.audio: it for plan in plans for it in plan.chunks} | self._known
+        return self._known[audio]
+
+
+@cache
+def _read_plan(path: Path, version: int) -> Plan:
+    return read_plan(path)
