@@ -127,7 +127,9 @@ def _arrays(frames: Iterable[av.AudioFrame], min_length: int) -> Iterator[np.nda
     converter = None
     length = 0
     for frame in frames:
-        converter = converter or av.AudioResampler("s16" if frame.format.bits == 16 else "flt")
+        # Only the garbage collector frees a converter. A forked worker would wait for its threads.
+        form = "s16" if frame.format.bits == 16 else "flt"
+        converter = converter or av.AudioResampler(form, threads=1)
         for packed in converter.resample(frame):
             length += packed.samples
             yield _as_array(packed)
