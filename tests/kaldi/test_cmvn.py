@@ -7,7 +7,7 @@ import pytest
 
 from arkwright.errors import ArkwrightError
 from arkwright.features.cmvn import apply, statistics
-from arkwright.formats.cmvn import encode_global, load_global
+from arkwright.formats.cmvn import encode_global, load_global, write_table
 
 FORMS = ["json", "text", "binary", "npy"]
 SMALL = np.array([[8.0, 12, 4], [20, 40, 0]])
@@ -65,6 +65,18 @@ def test_the_forms_that_wenet_reads():
     )
 
 
+def test_the_binary_forms_have_the_bytes_that_kaldi_writes(kaldi, tmp_path):
+    feats = np.array([[1, 3], [1, 3], [3, 3], [3, 3]], np.float32)
+    kaldiio.save_ark(str(tmp_path / "a.ark"), {"风": feats, "a": feats[:1]})
+    kaldi("compute-cmvn-stats", "ark:a.ark", "ark,scp:b.ark,b.scp", cwd=tmp_path)
+    file = io.BytesIO()
+    offsets = write_table(file, [("风", statistics(feats)), ("a", statistics(feats[:1]))])
+    assert file.getvalue() == (tmp_path / "b.ark").read_bytes()
+    scp = "".join(f"{key} b.ark:{offset}\n" for key, offset in offsets.items())
+    assert scp.encode() == (tmp_path / "b.scp").read_bytes()
+    assert encode_global(statistics(feats[:1]), "binary") == file.getvalue()[offsets["a"] :]
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_is_lossless_and_never_read_in_part(tmp_path, matrix, form):
     path, data = tmp_path / "stats", encode_global(statistics(matrix), form)
@@ -96,6 +108,11 @@ def test_npy_layouts_and_pickles(tmp_path):
     assert np.array_equal(load_global(path), SMALL)
     np.save(path, SMALL.astype(object))
     with pytest.raises(ArkwrightError, match="pickles are never loaded"):
+        load_global(path)
+    with path.open("wb") as file:
+        claim = {"descr": "<f8", "fortran_order": False, "shape": (2, 10**14)}
+        np.lib.format.write_array_header_1_0(file, claim)
+    with pytest.raises(ArkwrightError, match="not a whole npy"):
         load_global(path)
 
 
