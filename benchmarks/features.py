@@ -111,7 +111,7 @@ def peers(clips, archive):
 def start_up(folder):
     """Seconds for a new process to give its first features, with an empty cache and a full one."""
     program = "import arkwright.features as f, numpy; f.fbank(numpy.zeros(400))"
-    empty = dict.fromkeys(("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "TMPDIR"), str(folder))
+    empty = {"NUMBA_CACHE_DIR": str(folder)}
 
     def run(source):
         subprocess.run([sys.executable, "-c", source], env=os.environ | empty, check=True)

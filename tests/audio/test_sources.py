@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from audio.recordings import RATE, by_ffmpeg, by_soundfile, tones
 
-from arkwright.audio import command
+from arkwright.audio import command, window
 from arkwright.audio.decode import AudioError, decode_bytes, read_clip, read_clips
 from arkwright.audio.source import AudioSource, Span
 from arkwright.reasons import Reason
@@ -130,7 +130,7 @@ def test_playlists_are_not_followed(tmp_path):
 
 @pytest.mark.parametrize("memory_bytes", [1000, 1 << 20])
 def test_a_command_runs_once_for_all_spans(monkeypatch, tmp_path, memory_bytes):
-    monkeypatch.setattr(command, "PRELOAD_BYTES", memory_bytes)
+    monkeypatch.setattr(window, "PRELOAD_BYTES", memory_bytes)
     monkeypatch.chdir(tmp_path)
     data = by_soundfile(tones())
     # SoX estimates the length when it changes the speed, and may promise too much.

@@ -11,8 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from arkwright.corpora import download as module
-from arkwright.corpora.download import download, verify_checksum
+from arkwright.corpora.fetch import download as module
+from arkwright.corpora.fetch.download import download, verify_checksum
 from arkwright.errors import ArkwrightError
 
 BODY = random.Random(0).randbytes(1_200_000)
@@ -110,7 +110,7 @@ def test_a_stalled_server_times_out(server, target, monkeypatch):
 def test_a_killed_download_continues(server, target):
     server.script, partial = ["stall"], target.with_name("corpus.tar.part")
     code = (
-        "import sys, pathlib; from arkwright.corpora.download import download; "
+        "import sys, pathlib; from arkwright.corpora.fetch.download import download; "
         "download(*sys.argv[1:3], pathlib.Path(sys.argv[3]))"
     )
     with subprocess.Popen([sys.executable, "-c", code, server.url, CHECKSUM, target]) as process:
@@ -175,7 +175,7 @@ def test_bad_arguments(server, target):
         with pytest.raises(ArkwrightError, match="https URL"):
             download(url, CHECKSUM, target)
     for checksum in ("crc32:00000000", "sha256:abc", CHECKSUM[7:]):
-        with pytest.raises(ArkwrightError, match="not a checksum"):
+        with pytest.raises(ArkwrightError, match=r"ALGORITHM:HEX|64 hexadecimal digits"):
             download(server.url, checksum, target)
 
 

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import random
 
 import pytest
@@ -27,8 +29,44 @@ def test_any_way_of_saving_gives_the_same_lines(seed, write, monkeypatch):
             ("utf-8-sig", "cp1252"),
         ]
     )
-    write({"f": rng.choice([bytes, gzip.compress])(text.encode(encoding))})
+    write(
+        {
+            "f": rng.choice([bytes, gzip.compress, bz2.compress, lzma.compress])(
+                text.encode(encoding)
+            )
+        }
+    )
     assert list(read_lines("f", stated)) == [(n, x) for n, x in enumerate(lines, 1) if x.strip()]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("u1 café", "cp1252"),
+        ("u1 你好世界", "gb18030"),
+        ("яблоко", "cp1251"),
+        ("はい", "shift_jis"),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_legacy_encoding_is_never_taken_for_utf_16(text, encoding, end, write):
+    write({"f": (text + end).encode(encoding)})
+    with pytest.raises(ArkwrightError, match=r"f:1: is not valid UTF-8.*`encoding`"):
+        list(read_lines("f"))
+    assert list(read_lines("f", encoding)) == [(1, text)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(("text", "stated"), [("yes", None), ("yes", "utf-16"), ("一一", "own")])
+def test_utf_16_without_a_mark_keeps_its_byte_order(encoding, text, stated, write):
+    write({"f": text.encode(encoding)})
+    assert list(read_lines("f", encoding if stated == "own" else stated)) == [(1, text)]
+
+
+def test_compression_is_told_by_the_content_alone(write):
+    write({"plain.gz": "BZh9 is a key\n", "packed.xz": gzip.compress(b"a\n")})
+    assert list(read_lines("plain.gz")) == [(1, "BZh9 is a key")]
+    assert list(read_lines("packed.xz")) == [(1, "a")]
 
 
 def test_marks_of_joined_files_are_dropped(write):
@@ -49,7 +87,9 @@ def test_aligned_lines_keep_blanks_and_lone_carriage_returns(write):
         (b"a\r\nb\r\ncaf\xe9\n", "f:3: is not valid UTF-8.*`encoding`"),
         (b"a\n\xe4\xbd", "f:2: is not valid UTF-8"),
         (b"one\ntwo\0\n", "f:2: holds a zero byte"),
-        (gzip.compress(b"abc\n" * 99)[:-9], "f: the gzip data is cut short"),
+        (gzip.compress(b"abc\n" * 99, mtime=0)[:-9], "f: the compressed data is cut short"),
+        (lzma.compress(b"abc\n" * 99)[:-9], "f: the compressed data is cut short"),
+        ("a\nb\n😀".encode("utf-16")[:-2], "f:3: is not valid UTF-16"),
         (b"PK\x03\x04....", "spreadsheet"),
         (b"a\n" + b"b" * 101, "f:2: the line is longer than the limit of 100"),
     ],
@@ -82,6 +122,7 @@ def test_json_lines_as_people_leave_them(write):
     ("line", "message"),
     [
         ('{"a": ' + "[" * 100_000, "nested deeper"),
+        ('{"a": ' + "[" * 64 + "]" * 64 + "}", "nested deeper"),
         ('{"a": 1', "not a JSON object"),
         ('{"a": 1} {"a": 2}', "more follows"),
         ("[1]", "not a JSON object"),

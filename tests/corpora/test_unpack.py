@@ -11,8 +11,8 @@ import zipfile
 
 import pytest
 
-from arkwright.corpora import unpack as module
-from arkwright.corpora.unpack import unpack
+from arkwright.corpora.fetch import unpack as module
+from arkwright.corpora.fetch.unpack import unpack
 from arkwright.errors import ArkwrightError
 
 MTIME = 1_500_000_000
@@ -88,7 +88,7 @@ def test_zip_names_from_careless_tools(tmp_path):
 def test_names_do_not_depend_on_the_locale(tmp_path):
     (tmp_path / "archive").write_bytes(pack(FILES))
     code = (
-        "from pathlib import Path; from arkwright.corpora.unpack import unpack; "
+        "from pathlib import Path; from arkwright.corpora.fetch.unpack import unpack; "
         "unpack(Path('archive'), Path('out'))"
     )
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -4,7 +4,6 @@ import os
 import platform
 import subprocess
 import sys
-import tempfile
 
 import numpy as np
 import pytest
@@ -25,7 +24,7 @@ print(sorted({"numba", "scipy", "torch"} & set(sys.modules)))
 
 
 def places(folder):
-    return {name: str(folder / name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "TMPDIR")}
+    return {name: str(folder / name) for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME")}
 
 
 def kernels(folder):
@@ -42,8 +41,6 @@ def host_code():
 def empty_cache(monkeypatch, tmp_path, host_code):
     for name, path in places(tmp_path).items():
         monkeypatch.setenv(name, path)
-    (tmp_path / "TMPDIR").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "TMPDIR"))
     return tmp_path
 
 
@@ -67,7 +64,6 @@ def block(path):
 
 
 def test_two_cold_jobs_at_once_leave_one_good_file_and_never_import_numba(tmp_path):
-    (tmp_path / "TMPDIR").mkdir()
     environment = os.environ | places(tmp_path) | {"NUMBA_DISABLE_JIT": "1"}
     expected = features.fbank(np.arange(999, dtype=np.int16)).tobytes().hex() + "\n[]\n"
 
@@ -118,31 +114,19 @@ def test_a_damaged_file_is_replaced(empty_cache, start, damage):
     assert [start(), start()] == [True, False]
 
 
-@pytest.mark.parametrize(
-    ("blocked", "used"),
-    [
-        ([], "__pycache__"),
-        (["__pycache__"], "XDG_CACHE_HOME"),
-        (["__pycache__", "XDG_CACHE_HOME"], "TMPDIR"),
-    ],
-)
-def test_a_read_only_install_and_home_fall_back(monkeypatch, empty_cache, start, blocked, used):
-    monkeypatch.delenv("NUMBA_CACHE_DIR")
-    monkeypatch.setattr(machine_code, "_SOURCES", empty_cache)
-    for name in blocked:
-        block(empty_cache / name)
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have other cache folders")
+def test_the_cache_is_in_the_users_folder_unless_one_is_named(monkeypatch, empty_cache, start):
     assert [start(), start()] == [True, False]
-    assert [path.relative_to(empty_cache).parts[0] for path in kernels(empty_cache)] == [used]
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    assert [start(), start()] == [True, False]
+    folders = [str(path.parent.relative_to(empty_cache)) for path in kernels(empty_cache)]
+    assert folders == ["NUMBA_CACHE_DIR/arkwright", "XDG_CACHE_HOME/arkwright"]
 
 
-def test_a_temporary_folder_that_others_can_write_is_not_trusted(empty_cache, start):
+def test_with_nowhere_to_write_each_start_compiles_for_itself(empty_cache, start):
     block(empty_cache / "NUMBA_CACHE_DIR")
-    block(empty_cache / "XDG_CACHE_HOME")
-    start()
-    [file] = kernels(empty_cache)
-    file.parent.chmod(0o777)
-    # That leaves nowhere to write, so each start compiles for itself.
     assert [start(), start()] == [True, True]
+    assert kernels(empty_cache) == []
 
 
 def test_a_failed_compilation_is_explained(monkeypatch, tmp_path):

@@ -4,11 +4,11 @@ import pickle
 import numpy as np
 import pytest
 
+from arkwright.cmvn_tools.table_writer import ArchiveWriter
 from arkwright.errors import ArkwrightError
 from arkwright.formats.ark import matrix_parts, read_archive
 from arkwright.formats.binary import ArkError
 from arkwright.formats.egs import Example, example_key, example_parts, read_example
-from arkwright.formats.table_writer import ArchiveWriter
 from arkwright.loader import EgsDataset
 
 FEATURES = np.random.default_rng(0).normal(size=(400, 5)).astype(np.float32)

@@ -1,7 +1,7 @@
 import pytest
 from loader.corpus import utterances, write_split
 
-from arkwright.loader.speech import pipeline
+from arkwright.loader.speech.epoch import pipeline
 
 
 @pytest.fixture(scope="session")
@@ -31,5 +31,5 @@ def decoded(monkeypatch):
         return decode(sample, channel)
 
     monkeypatch.setattr(pipeline, "decode", spy)
-    monkeypatch.setattr("arkwright.loader.speech.reading.decode", spy)
+    monkeypatch.setattr("arkwright.loader.speech.sources.reading.decode", spy)
     return keys

@@ -19,10 +19,10 @@ from loader.corpus import (
 
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader import SpeechLoader
-from arkwright.loader.speech import reading
-from arkwright.loader.speech.measures import ENTRIES
+from arkwright.loader.speech.epoch.measures import ENTRIES
+from arkwright.loader.speech.epoch.ordering import arrange
 from arkwright.loader.speech.options import BatchOptions, OrderOptions
-from arkwright.loader.speech.ordering import arrange
+from arkwright.loader.speech.sources import reading
 
 KEYS = [each.key for each in utterances(60)]
 AUGMENTED = {

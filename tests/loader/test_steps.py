@@ -8,6 +8,7 @@ import torch
 
 from arkwright.errors import ConfigError
 from arkwright.loader.speech import spectral, tasks, waveform
+from arkwright.loader.speech.augment.spectral import _resize
 from arkwright.loader.speech.distortions import distort
 from arkwright.loader.speech.options import (
     DistortionOptions,
@@ -165,7 +166,7 @@ def test_resizing_is_bicubic_as_in_pillow(before, after):
     expected = torch.nn.functional.interpolate(
         torch.tensor(feats)[None, None], (after, 8), mode="bicubic", antialias=True
     )
-    np.testing.assert_allclose(spectral._resize(feats, after), expected[0, 0], atol=1e-4)
+    np.testing.assert_allclose(_resize(feats, after), expected[0, 0], atol=1e-4)
 
 
 def test_time_warp_keeps_the_length_and_moves_by_at_most_its_reach():

@@ -4,29 +4,17 @@ import errno
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO
 
 from arkwright.audio.errors import AudioError
 from arkwright.audio.limits import MAX_COMMAND_BYTES
-from arkwright.audio.window import PRELOAD_BYTES, Window
 from arkwright.reasons import Reason
 
 _MESSAGE_BYTES = 400
 
 
-@contextmanager
-def command_output(command: str) -> Iterator[Window]:
-    """Run `command` to its end. Long output waits in a temporary file, not in memory."""
-    with tempfile.SpooledTemporaryFile(PRELOAD_BYTES) as output:
-        _run(command, output)
-        size = output.tell()
-        output.seek(0)
-        yield Window(output.fileno(), 0, size) if size > PRELOAD_BYTES else Window.of(output.read())
-
-
-def _run(command: str, output: IO[bytes]) -> None:
+def run_command(command: str, output: IO[bytes]) -> None:
+    """Run `command` to its end, and write what it prints to `output`."""
     with tempfile.TemporaryFile() as messages:
         with _start(command, messages) as process:
             assert process.stdout is not None

@@ -4,10 +4,12 @@ import errno
 import io
 import os
 import stat
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from arkwright.audio.command import run_command
 from arkwright.audio.errors import AudioError, truncated
 from arkwright.audio.source import AudioSource
 from arkwright.reasons import Reason
@@ -90,10 +92,13 @@ class WindowFile(io.RawIOBase):
 def open_window(source: AudioSource, preload: bool) -> Iterator[Window]:
     """With `preload`, a small file is fetched in one read."""
     if source.is_command:
-        from arkwright.audio.command import command_output
-
-        with command_output(source.location) as window:
-            yield window
+        # Long output waits in a temporary file, not in memory.
+        with tempfile.SpooledTemporaryFile(PRELOAD_BYTES) as output:
+            run_command(source.location, output)
+            size = output.tell()
+            output.seek(0)
+            is_long = size > PRELOAD_BYTES
+            yield Window(output.fileno(), 0, size) if is_long else Window.of(output.read())
         return
     descriptor = _open(source.location)
     try:

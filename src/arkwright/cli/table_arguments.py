@@ -2,10 +2,6 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from arkwright.errors import ArkwrightError
 
 
 def add_table_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +31,3 @@ def add_table_arguments(parser: argparse.ArgumentParser) -> None:
 def set_verbosity(verbose: int) -> None:
     if verbose > 0:
         logging.getLogger("arkwright").setLevel(logging.INFO)
-
-
-@contextmanager
-def naming(specifier: str, key: str) -> Iterator[None]:
-    try:
-        yield
-    except ArkwrightError as error:
-        raise ArkwrightError(f"{specifier}, key {key}: {error}") from None

@@ -16,11 +16,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from arkwright.corpora.options import Carve, CarveSize, SourceOptions
-from arkwright.corpora.utterance import WHOLE_RECORDING, Reject, Utterance
+from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.hashing import stable_hash
-
-Entry = Utterance | Reject
 
 
 class Carved(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
-from arkwright.corpora.options import ARCHIVE_SUFFIXES, SourceOptions
+from arkwright.corpora.options import ARCHIVE_SUFFIXES, FORMATS, SourceOptions
 from arkwright.corpora.readers import jsonl, table
 from arkwright.corpora.readers.lhotse import KINDS, manifest_kind
 from arkwright.corpora.records import usual_role
-from arkwright.corpora.registry import FORMATS, read_source
+from arkwright.corpora.registry import read_source
 from arkwright.corpora.source import parent, walk
 from arkwright.corpora.utterance import Utterance
 from arkwright.errors import ArkwrightError

@@ -8,11 +8,11 @@ from arkwright.audio.source import AudioSource
 from arkwright.corpora.source import Source, parent
 from arkwright.corpora.values import BadEntry
 from arkwright.errors import ArkwrightError
+from arkwright.formats.tables import split_offset
 from arkwright.reasons import Reason
 
 _RECIPE_DEPTH = 4
 _WATCHED_MISSES = 1000
-_OFFSET = re.compile(r"(.+):([0-9]{1,18})")
 
 
 class AudioLocator:
@@ -39,9 +39,8 @@ class AudioLocator:
             raise BadEntry("no audio file is named", Reason.NO_AUDIO)
         if value[-1] == "|":
             raise BadEntry("a command can stand for audio only in a Kaldi or Lhotse source")
-        if value[-1].isdigit() and (match := _OFFSET.fullmatch(value)):
-            return AudioSource(self.path(match[1], place), int(match[2]))
-        return AudioSource(self.path(value, place))
+        path, offset = split_offset(value) if value[-1].isdigit() else (value, 0)
+        return AudioSource(self.path(path, place), offset)
 
     def command(self, command: str, place: str) -> AudioSource:
         if not self._source.options.allow_pipes:

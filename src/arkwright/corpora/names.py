@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from arkwright.formats import tar
+from arkwright.manifest.fields import NAMED_FIELDS
 
 # For each role, the names that win over any other, then the remaining usual ones.
 ROLES = {
@@ -15,19 +16,14 @@ ROLES = {
         "wav_file wav_filename wav_filepath",
     ),
     "text": ("txt text", "sentence transcript transcription wrd words"),
-    "speaker": ("speaker", "speaker_id spk spk_id speaker_name client_id"),
     "start": ("start", "offset start_time begin"),
     "end": ("end", "end_time"),
-    "duration": ("duration", ""),
-    "channel": ("channel", ""),
+    **{name: (name, "") for name in ("duration", "channel", "extra", *NAMED_FIELDS)},
+    "speaker": ("speaker", "speaker_id spk spk_id speaker_name client_id"),
     "lang": ("lang", "language locale"),
-    "task": ("task", ""),
-    "emotion": ("emotion", ""),
     "gender": ("gender", "sex"),
-    "extra": ("extra", ""),
     "speech_token": ("speech_token", "speech_tokens"),
 }
-LABELS = ("task", "lang", "emotion", "gender")
 RESERVED_FIELDS = frozenset({"wav", "txt", *ROLES} - {"audio", "text"})
 """Names that the outputs give a meaning to, so that no other field may travel under them."""
 

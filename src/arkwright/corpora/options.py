@@ -8,8 +8,25 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, model_validator
 
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
-from arkwright.corpora.registry import FORMATS
+from arkwright.errors import ConfigError
+from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, nearest
+
+# Each format is read by `read` in the module of its name under `readers`. Beside the name are the
+# options that it takes on top of those that all formats do.
+FORMATS = {
+    "kaldi": {"transcripts", "speaker", "audio_root", "allow_pipes"},
+    "jsonl": {"transcripts", "speaker", "audio_root", "columns"},
+    "table": {"transcripts", "speaker", "audio_root", "columns", "quoting"},
+    "folder": {"transcripts", "speaker", "speaker_from", "speaker_pattern"},
+    "librispeech": {"transcripts"},
+    "aishell": {"transcripts"},
+    "commonvoice": {"transcripts", "audio_root", "columns", "quoting"},
+    "ljspeech": {"transcripts", "speaker", "columns"},
+    "voxceleb": set(),
+    "lhotse": {"transcripts", "speaker", "audio_root", "allow_pipes"},
+    "shards": {"transcripts", "speaker", "audio_root"},
+}
 
 if TYPE_CHECKING:
     Format = str
@@ -19,6 +36,16 @@ else:
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".zip")
 _CHECKSUM_DIGITS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+
+
+def parse_checksum(checksum: str) -> tuple[str, str]:
+    """The algorithm and the digits of `sha256:HEX`."""
+    algorithm, _, digits = (part.strip() for part in checksum.lower().partition(":"))
+    if algorithm not in _CHECKSUM_DIGITS:
+        raise ConfigError(f"must be ALGORITHM:HEX, with one of {', '.join(_CHECKSUM_DIGITS)}")
+    if not re.fullmatch(f"[0-9a-f]{{{_CHECKSUM_DIGITS[algorithm]}}}", digits):
+        raise ConfigError(f"{algorithm} has {_CHECKSUM_DIGITS[algorithm]} hexadecimal digits")
+    return algorithm, digits
 
 
 class CarveSize(Settings):
@@ -65,7 +92,7 @@ class SourceOptions(Settings):
         description="Take only some speakers of this source: `{share: 0.05}`, `{hours: 2}`, or "
         "`rest` for those that no other split takes.",
     )
-    encoding: str | None = Field(
+    encoding: Encoding = Field(
         None, description="Of text files that are not UTF-8 and have no byte-order mark."
     )
     columns: Columns | None = Field(
@@ -149,25 +176,7 @@ class SourceOptions(Settings):
     @field_validator("checksum")
     @classmethod
     def _check_checksum(cls, checksum: str | None) -> str | None:
-        if checksum is None:
-            return None
-        algorithm, _, digits = (part.strip() for part in checksum.lower().partition(":"))
-        if algorithm not in _CHECKSUM_DIGITS:
-            raise ValueError(f"must be ALGORITHM:HEX, with one of {', '.join(_CHECKSUM_DIGITS)}")
-        if not re.fullmatch(f"[0-9a-f]{{{_CHECKSUM_DIGITS[algorithm]}}}", digits):
-            raise ValueError(f"{algorithm} has {_CHECKSUM_DIGITS[algorithm]} hexadecimal digits")
-        return f"{algorithm}:{digits}"
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, encoding: str | None) -> str | None:
-        try:
-            "a".encode("utf-8" if encoding is None else encoding)
-        except (LookupError, ValueError):
-            raise ValueError(
-                f"'{encoding}' is not a known encoding; common ones are cp1252, gb18030, shift_jis"
-            ) from None
-        return encoding
+        return None if checksum is None else ":".join(parse_checksum(checksum))
 
     @field_validator("columns")
     @classmethod

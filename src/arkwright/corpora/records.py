@@ -42,7 +42,7 @@ def usual_role(name: str) -> str | None:
     return _USUAL_NAMES.get(fold(name), (None, 0))[0]
 
 
-class Layout:
+class ColumnRoles:
     """Which of a record's names plays which role, and which others travel as fields."""
 
     def __init__(self, names: Sequence[str], columns: Mapping[str, str | None], place: str) -> None:
@@ -98,10 +98,10 @@ class Layout:
 
 
 @lru_cache(maxsize=1024)
-def usual_layout(names: tuple[str, ...], without: tuple[str, ...]) -> Layout:
+def usual_roles(names: tuple[str, ...], without: tuple[str, ...]) -> ColumnRoles:
     """The layout of metadata that the `columns` option does not reach, `without` some roles."""
     try:
-        return Layout(names, dict.fromkeys(without), "its metadata")
+        return ColumnRoles(names, dict.fromkeys(without), "its metadata")
     except ArkwrightError as error:
         raise BadEntry(str(error).partition(";")[0]) from None
 
@@ -136,7 +136,9 @@ class RecordReader:
         self._spans = SpanParser()
         self._folder = os.path.join(os.path.abspath(os.path.dirname(manifest)), "")
 
-    def entry(self, record: Mapping[Any, Any], layout: Layout, place: str) -> Utterance | Reject:
+    def entry(
+        self, record: Mapping[Any, Any], layout: ColumnRoles, place: str
+    ) -> Utterance | Reject:
         # This runs a million times, so the usual case of plain text takes no call.
         value, (key_name, audio_name, text_name) = record.get, layout.main_names
         key, written, text = None, value(audio_name), None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arkwright.audio.convert import FULL_SCALE
 from arkwright.features.mel import kaldi_filters, slaney_filters
 from arkwright.features.options import FeatureOptions
 
-FULL_SCALE = 32768.0
 _KALDI_FLOOR = float(np.finfo(np.float32).eps)
 _WHISPER_FLOOR = 1e-10
 
@@ -79,7 +79,7 @@ def at_16_bit_scale(signal: np.ndarray) -> np.ndarray:
     return signal if signal.dtype == np.int16 else signal * np.float32(FULL_SCALE)
 
 
-def finish(matrix: np.ndarray, options: FeatureOptions) -> np.ndarray:
+def normalise_utterance(matrix: np.ndarray, options: FeatureOptions) -> np.ndarray:
     """Take, in place, the steps that need the whole utterance."""
     if options.type == "whisper":
         # From natural logarithms: keep 8 decades below the peak, then (decades + 4) / 4.

@@ -12,7 +12,7 @@ from arkwright.errors import ArkwrightError
 from arkwright.features.base import Engine
 from arkwright.features.gpu import choose_device
 from arkwright.features.options import FeatureOptions
-from arkwright.features.recipe import at_16_bit_scale, finish
+from arkwright.features.recipe import at_16_bit_scale, normalise_utterance
 
 # A GPU needs long batches to be busy; a CPU needs short ones to stay in its cache.
 _BATCH_SAMPLES = {"cuda": 1 << 24, "cpu": 1 << 18}
@@ -105,7 +105,7 @@ class TorchEngine(Engine):
             torch.cuda.current_stream(self._device).synchronize()
         rows = output.numpy()
         return [
-            (key, finish(rows[first : first + frames].copy(), self.options))
+            (key, normalise_utterance(rows[first : first + frames].copy(), self.options))
             if frames
             else (key, self._no_frames())
             for key, first, frames in batch.places

@@ -18,11 +18,12 @@ from arkwright.formats.binary import (
     read_int,
     read_token,
 )
+from arkwright.formats.tables import split_offset
 
 _PLAIN = {b"FM": ("<f4", 2), b"DM": ("<f8", 2), b"FV": ("<f4", 1), b"DV": ("<f8", 1)}
 _TOKENS = {layout: token for token, layout in _PLAIN.items()}
 _FOREIGN = {b"PKL": "a Python pickle, which is never loaded", b"RIF": "audio", b"NPY": "NumPy data"}
-_LOCATION = re.compile(r"(.*?)(?::([0-9]{1,18}))?(?:\[([0-9:, -]*)\])?", re.DOTALL)
+_WITH_RANGE = re.compile(r"(.*)\[([0-9:, -]*)\]", re.DOTALL)
 _RANGE = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
 _LONGEST_KEY = 4096
 _LONGEST_LINE = 1 << 26
@@ -39,9 +40,9 @@ class Location(NamedTuple):
 
     @classmethod
     def parse(cls, value: str) -> "Location":
-        match = _LOCATION.fullmatch(value)
-        assert match is not None
-        return cls(match[1], int(match[2] or 0), match[3])
+        match = _WITH_RANGE.fullmatch(value)
+        place, ranges = match.groups() if match else (value, None)
+        return cls(*split_offset(place), ranges)
 
     def open(self) -> IO[bytes]:
         """The file, at the offset."""

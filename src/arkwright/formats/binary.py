@@ -24,12 +24,12 @@ class ArkError(ArkwrightError):
 
 
 @contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` before the message of an ArkError: parsers do not know what they are reading."""
+def located(place: str, kind: type[ArkwrightError] = ArkError) -> Iterator[None]:
+    """Put `place` before the message of an error: parsers do not know what they are reading."""
     try:
         yield
-    except ArkError as error:
-        raise ArkError(f"{place}: {error}") from None
+    except kind as error:
+        raise kind(f"{place}: {error}") from None
 
 
 def pack_int(value: int) -> bytes:

@@ -1,9 +1,7 @@
 """JSON lines: one object on each line."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from typing import Any
 
 from arkwright.errors import ArkwrightError
@@ -13,7 +11,7 @@ MAX_DEPTH = 64
 
 # pandas writes NaN for a missing value; passed on, it would make our output invalid JSON.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-_ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^][{}"]+')
+_TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 def read_objects(
@@ -34,14 +32,11 @@ def without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, st
 
 def parse_object(text: str) -> dict[str, Any]:
     """The object that `text` holds, or a ValueError that says what is wrong with it."""
-    if len(text) > MAX_DEPTH and text.count("[") + text.count("{") > MAX_DEPTH:
-        brackets = _ALL_BUT_BRACKETS.sub("", text)
-        depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
-        if any(depth > MAX_DEPTH for depth in depths):
-            raise ValueError(f"the JSON is nested deeper than the limit of {MAX_DEPTH} levels")
     text = text.strip()
     try:
         value, end = _DECODER.raw_decode(text)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
         raise ValueError(
             f"not a JSON object on one line ({error.msg}: column {error.colno})"
@@ -50,9 +45,16 @@ def parse_object(text: str) -> dict[str, Any]:
         raise ValueError(f"not a JSON object on one line (more follows at column {end + 1})")
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; each line must hold one, in braces")
+    if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):
+        raise ValueError(_TOO_DEEP)
     if "\\ud" in text or "\\uD" in text:
         try:
             json.dumps(value, ensure_ascii=False).encode()
         except UnicodeEncodeError:
             raise ValueError("an escape such as \\ud800 stands for half a character") from None
     return value
+
+
+def _is_deeper(value: Any, levels: int) -> bool:
+    inner = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(it, levels - 1) for it in inner if type(it) in (dict, list))

@@ -1,6 +1,6 @@
 """Kaldi-style tables: a key, spaces or tabs, then the rest of the line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats.textfile import StrPath, read_lines
@@ -27,6 +27,24 @@ def load_keyed(path: StrPath, encoding: str | None = None) -> dict[str, str]:
             raise duplicate_key(key, f"{path}:{first}", f"{path}:{number}")
         table[key] = rest
     return table
+
+
+def speakers_by_utterance(path: StrPath, pairs: Iterable[tuple[int, str, str]]) -> dict[str, str]:
+    """From each line number, utterance and speaker of an `utt2spk` or a `spk2utt`."""
+    speakers: dict[str, str] = {}
+    for number, key, speaker in pairs:
+        if (first := speakers.setdefault(key, speaker)) != speaker:
+            raise ArkwrightError(
+                f"{path}:{number}: the utterance {key} is given to both {first} and {speaker}"
+            )
+    return speakers
+
+
+def split_offset(value: str) -> tuple[str, int]:
+    """The parts of `PATH:OFFSET`. Anything else is a path, at the offset 0."""
+    path, _, digits = value.rpartition(":")
+    is_offset = path and digits.isascii() and digits.isdigit() and len(digits) <= 18
+    return (path, int(digits)) if is_offset else (value, 0)
 
 
 def duplicate_key(key: str, first: str, second: str) -> ArkwrightError:

@@ -2,6 +2,7 @@
 
 import re
 import tarfile
+from urllib.parse import unquote
 
 BLOCK = tarfile.BLOCKSIZE
 AUDIO_SUFFIXES = frozenset({"wav", "flac", "mp3", "m4a", "ogg", "opus", "wma"})
@@ -17,8 +18,13 @@ _LARGEST_PLAIN_SIZE = 8**11 - 1
 
 
 def escape_key(key: str) -> str:
-    """The stem of a key's members; `urllib.parse.unquote` gives the key back."""
+    """The stem of a key's members."""
     return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", key)
+
+
+def unescape_key(stem: str) -> str:
+    """Other programs' names may hold a % that is no escape."""
+    return unquote(stem) if "%" in stem and escape_key(unquote(stem)) == stem else stem
 
 
 def member_header(name: str, size: int) -> bytes:

@@ -1,13 +1,13 @@
-"""The one place that reads users' text files: encodings, gzip, line ends and limits."""
+"""The one place that reads users' text files: encodings, compression, line ends and limits."""
 
 import codecs
-import gzip
+import io
+import json
 import os
-import zlib
 from collections.abc import Iterator
-from itertools import chain
 
 from arkwright.errors import ArkwrightError
+from arkwright.formats.decompression import decompress, is_damage
 
 StrPath = str | os.PathLike[str]
 
@@ -19,27 +19,21 @@ COMMENT_MARKS = ("#", "//", "```")
 
 _BLOCK = 1 << 18
 _MARK = "\ufeff"
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKED_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
+_UNICODE = ("utf_8", "utf_16", "utf_32")
+# Invalid bytes become a character that no valid text holds, so that their line can be named.
+_INVALID = "\ud800"
+codecs.register_error("arkwright.mark", lambda error: (_INVALID, error.end))
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or plain text",
-    b"\xfd7zXZ": "compressed with xz; decompress it, or use gzip",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; decompress it, or use gzip",
 }
 
 
 def read_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number from 1 and without its end.
 
-    Lines end at LF, CRLF or CR, and at nothing else. The file may be gzipped. It is UTF-8 unless
-    a byte-order mark, or failing that `encoding`, says otherwise.
+    Lines end at LF, CRLF or CR, and at nothing else. The file may be compressed. It is UTF-8
+    unless a byte-order mark, or failing that `encoding`, says otherwise.
     """
     for first, lines in _line_blocks(path, encoding, cr_ends_line=True):
         for number, line in enumerate(lines, first):
@@ -67,96 +61,73 @@ def _line_blocks(
     path: StrPath, encoding: str | None, cr_ends_line: bool, checked: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Runs of whole lines, each with the number of its first."""
-    blocks = _byte_blocks(path)
-    head = next(blocks, b"")
-    encoding = _choose_encoding(path, head, encoding)
-    errors = "strict" if checked or encoding != "utf-8" else "surrogateescape"
-    decoder = codecs.getincrementaldecoder(encoding)(errors)
-    number, pending, pending_length, held = 1, list[str](), 0, ""
-    for block in chain([head], blocks, [b""]):
-        try:
-            text = held + decoder.decode(block, final=not block)
-        except UnicodeError as error:
-            raise _undecodable(path, number, held, encoding, error, cr_ends_line) from None
-        # A final CR may be half of a CRLF.
-        held = "\r" if block and text.endswith("\r") else ""
-        text = _unify_line_ends(text.removesuffix(held), cr_ends_line)
-        if "\0" in text and cr_ends_line:
-            line = number + text.count("\n", 0, text.index("\0"))
-            raise ArkwrightError(
-                f"{path}:{line}: holds a zero byte, so it is not text or is damaged"
-            )
-        *lines, tail = text.split("\n")
-        if pending_length + len(lines[0] if lines else tail) > MAX_LINE_LENGTH:
-            raise ArkwrightError(
-                f"{path}:{number}: the line is longer than the limit of "
-                f"{MAX_LINE_LENGTH:,} characters"
-            )
-        if lines:
-            lines[0] = "".join([*pending, lines[0]])
-            pending, pending_length = [], 0
-            # Files joined with `cat` have a mark at the start of each part.
-            if _MARK in text or lines[0].startswith(_MARK):
-                lines = [line.lstrip(_MARK) for line in lines]
-            yield number, lines
-            number += len(lines)
-        pending.append(tail)
-        pending_length += len(tail)
-    # DOS programs end a file with Ctrl-Z.
-    if last := "".join(pending).lstrip(_MARK).removesuffix("\x1a"):
-        yield number, [last]
-
-
-def _unify_line_ends(text: str, cr_ends_line: bool) -> str:
-    if "\r" not in text:
-        return text
-    text = text.replace("\r\n", "\n")
-    return text.replace("\r", "\n") if cr_ends_line else text
-
-
-def _byte_blocks(path: StrPath) -> Iterator[bytes]:
     try:
-        with open(path, "rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            while block := stream.read(_BLOCK):
-                yield block
+        with open(path, "rb") as file, decompress(file) as stream:
+            encoding = _choose_encoding(path, stream.peek(4)[:4], encoding)
+            errors = "arkwright.mark" if checked or encoding != "utf-8" else "surrogateescape"
+            text = io.TextIOWrapper(stream, encoding, errors, None if cr_ends_line else "\n")
+            yield from _split_blocks(path, text, cr_ends_line)
     except (FileNotFoundError, NotADirectoryError):
         raise ArkwrightError(f"{path}: no such file") from None
     except IsADirectoryError:
         raise ArkwrightError(f"{path}: is a folder, where a file is needed") from None
     except PermissionError:
         raise ArkwrightError(f"{path}: no permission to read it") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ArkwrightError(f"{path}: the gzip data is cut short or damaged ({error})") from None
+    except UnicodeError:
+        raise _undecodable(f"{path}:1", str(encoding)) from None
+    except Exception as error:
+        if isinstance(error, ArkwrightError) or not is_damage(error):
+            raise
+        problem = f"the compressed data is cut short or damaged ({error})"
+        raise ArkwrightError(f"{path}: {problem}") from None
 
 
 def _choose_encoding(path: StrPath, head: bytes, stated: str | None) -> str:
-    for mark, encoding in _MARKED_ENCODINGS.items():
-        if head.startswith(mark):
-            return encoding
-    for magic, description in _OTHER_FILES.items():
-        if head.startswith(magic):
-            raise ArkwrightError(f"{path}: is {description}")
+    from charset_normalizer.utils import identify_sig_or_bom
+
+    if head in _OTHER_FILES:
+        raise ArkwrightError(f"{path}: is {_OTHER_FILES[head]}")
+    # Not `from_bytes`: held to Unicode, it takes much legacy text for UTF-16.
+    marked, _ = identify_sig_or_bom(head)
     try:
-        encoding = codecs.lookup(stated or "utf-8").name
+        name = codecs.lookup(marked if marked in _UNICODE else stated or "utf-8").name
     except LookupError:
         raise ArkwrightError(f"{path}: '{stated}' is not a known encoding") from None
-    if encoding in ("utf-8", "utf-16") and len(head) >= 4 and head[:4].count(0) == 2:
-        # UTF-16 without a mark shows itself by the zero bytes of its first two characters.
-        if head[1] == head[3] == 0:
-            return "utf-16-le"
-        if head[0] == head[2] == 0:
-            return "utf-16-be"
-    return encoding
+    # Without a mark, UTF-16 shows by the zero bytes of its first two characters.
+    is_wide = name in ("utf-8", "utf-16") and head.count(0) > 1
+    return json.detect_encoding(head) if is_wide else name
 
 
-def _undecodable(
-    path: StrPath, number: int, held: str, encoding: str, error: UnicodeError, cr_ends_line: bool
-) -> ArkwrightError:
-    if isinstance(error, UnicodeDecodeError):
-        before = held + error.object[: error.start].decode(encoding, "replace")
-        number += _unify_line_ends(before, cr_ends_line).count("\n")
+def _split_blocks(
+    path: StrPath, text: io.TextIOWrapper, cr_ends_line: bool
+) -> Iterator[tuple[int, list[str]]]:
+    number = 1
+
+    def place_of(character: str) -> str:
+        return f"{path}:" + str(number + block.count("\n", 0, block.index(character)))
+
+    while block := text.read(_BLOCK) + text.readline(MAX_LINE_LENGTH + 1):
+        if _INVALID in block:
+            raise _undecodable(place_of(_INVALID), text.encoding)
+        if cr_ends_line and "\0" in block:
+            place = place_of("\0")
+            raise ArkwrightError(f"{place}: holds a zero byte, so it is not text or is damaged")
+        *lines, last = (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")
+        # DOS programs end a file with Ctrl-Z.
+        if last := last.lstrip(_MARK).removesuffix("\x1a"):
+            lines.append(last)
+        if lines and len(lines[-1]) > MAX_LINE_LENGTH:
+            raise ArkwrightError(
+                f"{path}:{number + len(lines) - 1}: the line is longer than the limit of "
+                f"{MAX_LINE_LENGTH:,} characters"
+            )
+        # Files joined with `cat` have a mark at the start of each part.
+        yield number, [line.lstrip(_MARK) for line in lines] if _MARK in block else lines
+        number += len(lines)
+
+
+def _undecodable(place: str, encoding: str) -> ArkwrightError:
     return ArkwrightError(
-        f"{path}:{number}: is not valid {encoding.upper()}; save the file as UTF-8, or state its "
+        f"{place}: is not valid {encoding.upper()}; save the file as UTF-8, or state its "
         "`encoding` (such as cp1252, gb18030 or shift_jis)"
     )

@@ -1,6 +1,7 @@
 """Reading manifests a batch at a time, by the few calls of pyarrow that do not import pandas."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,36 +9,60 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from arkwright import FORMAT_VERSION
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.schema import SCHEMA
 
 Row = dict[str, Any]
 
 _BATCH_ROWS = 10_000
 
 
-def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path) as file:
-            # Group by group, as the reader holds on to all that it has read ahead.
-            for group in range(file.num_row_groups):
-                yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
-    except (pa.ArrowInvalid, OSError) as error:
-        raise _unreadable(path, error) from None
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        problem = f"cannot be read, and may be damaged ({error}); try `arkwright verify`"
+        raise ArkwrightError(f"{path} {problem}") from None
+
+
+def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
+    with _opened(path) as file:
+        # Group by group, as the reader holds on to all that it has read ahead.
+        for group in range(file.num_row_groups):
+            yield from file.iter_batches(_BATCH_ROWS, [group], columns, use_threads=False)
+
+
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
+    """The whole of these columns. The `optional` ones are null where an older manifest has none."""
+    with _opened(path) as file:
+        names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
+        version = metadata.get(b"arkwright_format_version")
+        if version is not None and int(version) > FORMAT_VERSION:
+            raise ArkwrightError(f"{path} was written by a newer Arkwright; upgrade it.")
+        if version is None or not set(columns) <= set(names):
+            raise ArkwrightError(f"{path} is not Arkwright's; move the list away from it.")
+        wanted = [name for name in (*columns, *optional) if name in names]
+        table = file.read(wanted, use_threads=False).combine_chunks()
+    for name in (name for name in optional if name not in names):
+        table = table.append_column(name, pa.nulls(len(table), SCHEMA.field(name).type))
+    return table
 
 
 def read_matching(path: Path, column: str, value: str) -> pa.Table:
     """The rows whose text `column` is `value`. Unlike the rest, this does import pandas."""
     try:
-        with path.open("rb") as file:
+        with _opened(path), path.open("rb") as file:
             return pq.read_table(file, filters=[(column, "==", value)])
     except UnicodeEncodeError:  # a manifest holds only UTF-8
         return pa.table({})
-    except (pa.ArrowInvalid, OSError) as error:
-        raise _unreadable(path, error) from None
 
 
-def _unreadable(path: Path, error: Exception) -> ArkwrightError:
-    return ArkwrightError(f"{path} cannot be read ({error}); try `arkwright verify`")
+def rows_at(table: pa.Table, indices: Sequence[int] | np.ndarray) -> list[Row]:
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer])).to_pylist()
 
 
 def numbers(batch: pa.RecordBatch, column: str) -> np.ndarray:

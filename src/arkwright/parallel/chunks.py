@@ -71,7 +71,7 @@ def encode_chunk(job: Job[EncodeSettings], cleaned: Path, fitted: Path) -> None:
         writer = SentenceWriter(open_vocabulary(beside(fitted, f".{side}.vocab"), form, model))
         for text in progress(read_cleaned(cleaned, side), f"{side} sentences"):
             writer.add(text)
-        sentences = writer.finish()
+        sentences = writer.sentences()
         save_array(job, job.beside(f".{side}.ids.npy"), sentences.ids)
         save_array(job, job.beside(f".{side}.offsets.npy"), sentences.offsets)
 

@@ -15,7 +15,7 @@ from arkwright.progress import progress
 from arkwright.store.job import Job
 from arkwright.store.names import STORE
 from arkwright.text.parallel.files import Row, aligned_groups, read_rows
-from arkwright.text.parallel.options import Layout, PairFiles
+from arkwright.text.parallel.options import PairFiles, RowShape
 
 _LARGEST_CHUNK_BYTES = 1 << 27
 
@@ -97,9 +97,9 @@ def cut(rows: Iterable[Row], mean: int) -> Iterator[bytearray]:
         yield chunk
 
 
-def read_chunk(root: Path, chunk: str) -> tuple[Layout, list[Row]]:
+def read_chunk(root: Path, chunk: str) -> tuple[RowShape, list[Row]]:
     header, *lines, _ = _lines_path(root, chunk).read_bytes().split(b"\n")
-    layout = Layout(*json.loads(header))
+    layout = RowShape(*json.loads(header))
     width = layout.sides if layout.separator is None else 1
     return layout, list(zip(*(lines[first::width] for first in range(width)), strict=True))
 

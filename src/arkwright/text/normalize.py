@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import partial
 
-from arkwright.text.options import RegexStep, Step, TableStep, TextOptions
+from arkwright.text.options import NormalizeStep, RegexStep, TableStep, TextOptions
 from arkwright.text.replacements import alternatives, table_replacer
 
 Transform = Callable[[str], str]
@@ -59,7 +59,7 @@ def _between_tags(tags: re.Pattern[str], step: Transform, text: str) -> str:
     return "".join(parts)
 
 
-def _make_step(step: Step) -> Transform:
+def _make_step(step: NormalizeStep) -> Transform:
     if isinstance(step, RegexStep):
         return partial(re.compile(step.regex).sub, step.replace)
     if isinstance(step, TableStep):

@@ -56,7 +56,7 @@ def _kind_of_step(step: Any) -> str:
 
 
 # The brackets keep the tags out of error messages.
-Step = Annotated[
+NormalizeStep = Annotated[
     Annotated[StepName, Tag("[name]")]
     | Annotated[RegexStep, Tag("[regex]")]
     | Annotated[TableStep, Tag("[table]")],
@@ -65,7 +65,7 @@ Step = Annotated[
 
 
 class TextOptions(Settings):
-    normalize: list[Step] = Field(
+    normalize: list[NormalizeStep] = Field(
         default=[],
         description="Steps to apply in order, after NFC and the collapsing of white space: "
         "`lower`, `upper`, `nfkc`, `remove_punctuation`, `space_cjk`, `join_cjk`, "

@@ -6,7 +6,7 @@ from typing import Any
 
 from arkwright import FORMAT_VERSION
 from arkwright.errors import ArkwrightError
-from arkwright.text import huggingface
+from arkwright.text.huggingface import from_file
 from arkwright.text.pieces import read_model
 from arkwright.text.splitters import SPACE, CharSplitter, PieceSplitter, Splitter, WordSplitter
 from arkwright.text.tokenizer import ListTokenizer, Tokenizer
@@ -24,7 +24,7 @@ def load_tokenizer(folder: str | Path) -> Tokenizer:
     folder = Path(folder)
     settings = read_settings(folder / SETTINGS, "vocab")
     if settings["type"] == "huggingface":
-        return huggingface.from_file(str(folder / HUGGINGFACE_MODEL))
+        return from_file(str(folder / HUGGINGFACE_MODEL))
     tokens = read_units(folder / UNITS)
     splitter = make_splitter(settings, folder)
     if isinstance(splitter, CharSplitter) and OLD_SPACE in tokens and SPACE not in tokens:

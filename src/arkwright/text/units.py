@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from arkwright.errors import ArkwrightError
-from arkwright.formats.textfile import read_lines
+from arkwright.formats.tables import read_keyed
 
 BLANK, UNKNOWN, SOS_EOS = "<blank>", "<unk>", "<sos/eos>"
 
@@ -13,8 +13,9 @@ def read_units(path: str | Path) -> list[str]:
     """The tokens of a `TOKEN ID` table, in the order of their ids."""
     by_id: dict[int, str] = {}
     lines: dict[str, int] = {}
-    for number, line in read_lines(path):
-        fields = line.split()
+    for number, key, rest in read_keyed(path):
+        # Tokens hold no white space of any kind.
+        fields = (line := f"{key} {rest}".rstrip()).split()
         if len(fields) != 2 or not fields[1].isdecimal() or len(fields[1]) > 9:
             raise ArkwrightError(f"{path}:{number}: expected a token and its id, not {line!r:.60}")
         token, token_id = fields[0], int(fields[1])

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from arkwright.corpora.records import Layout, RecordReader, missing_column, unrecognised_text
+from arkwright.corpora.records import ColumnRoles, RecordReader, missing_column, unrecognised_text
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
-from arkwright.formats.jsonlines import parse_object, without_comments
-from arkwright.reasons import Reason
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".list")
 _TEXT_LIKE_NAME = re.compile("te?xt|trans|sent|word", re.IGNORECASE)
@@ -19,21 +17,17 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     path = source.find(lambda name: name.removesuffix(".gz").endswith(SUFFIXES), "JSON-lines file")
     columns = source.options.columns if isinstance(source.options.columns, dict) else {}
     records = RecordReader(source, path)
-    layouts: dict[tuple[str, ...], Layout] = {}
+    layouts: dict[tuple[str, ...], ColumnRoles] = {}
     text_like: dict[str, None] = {}
-    for count, (number, line) in enumerate(without_comments(source.lines(path))):
-        place = f"{path}:{number}"
-        try:
-            record = parse_object(line)
-        except ValueError as error:
+    for count, (place, line, record) in enumerate(source.objects(path)):
+        if isinstance(record, Reject):
             if count == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
-                raise ArkwrightError(
-                    f"{place}: {error}. If the file is one JSON list, `jq -c '.[]'` converts it"
-                ) from None
-            yield Reject("", Reason.BAD_ENTRY, str(error), place)
+                remedy = "If the file is one JSON list, `jq -c '.[]'` converts it"
+                raise ArkwrightError(f"{place}: {record.detail}. {remedy}")
+            yield record
             continue
         names = tuple(record)
-        layout = layouts.get(names) or layouts.setdefault(names, Layout(names, columns, place))
+        layout = layouts.get(names) or layouts.setdefault(names, ColumnRoles(names, columns, place))
         if "text" not in layout.roles:
             text_like.update((n, None) for n in layout.unknown if _looks_like_text(n, record[n]))
         yield records.entry(record, layout, place)

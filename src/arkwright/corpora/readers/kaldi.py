@@ -10,8 +10,7 @@ from arkwright.corpora.pairing import without_audio
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import WHOLE_RECORDING, Reject, Utterance
 from arkwright.corpora.values import BadEntry, SpanParser
-from arkwright.errors import ArkwrightError
-from arkwright.formats.tables import duplicate_key
+from arkwright.formats.tables import duplicate_key, speakers_by_utterance
 from arkwright.reasons import Reason
 
 # A key, its place, and its audio or why it has none.
@@ -67,13 +66,12 @@ def _labels(source: Source, path: str | None) -> dict[str, str]:
 
 
 def _speakers_from_spk2utt(source: Source, folder: str) -> dict[str, str]:
-    speakers: dict[str, str] = {}
-    if path := _find_table(source, folder, "spk2utt"):
-        for number, speaker, keys in source.keyed(path):
-            for key in keys.split():
-                if (other := speakers.setdefault(key, speaker)) != speaker:
-                    raise ArkwrightError(f"{path}:{number}: {key!r} is also listed for {other!r}")
-    return speakers
+    if not (path := _find_table(source, folder, "spk2utt")):
+        return {}
+    lines = source.keyed(path)
+    return speakers_by_utterance(
+        path, ((n, key, s) for n, s, keys in lines for key in keys.split())
+    )
 
 
 def _recordings(source: Source, scp: str) -> Iterator[_Located]:

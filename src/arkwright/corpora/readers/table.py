@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from arkwright.corpora.names import AUDIO_SUFFIXES
 from arkwright.corpora.records import (
-    Layout,
+    ColumnRoles,
     RecordReader,
     fold,
     missing_column,
@@ -66,7 +66,7 @@ def read_rows(
         yield entry
 
 
-def _check_header(source: Source, path: str, table: DelimitedFile) -> Layout:
+def _check_header(source: Source, path: str, table: DelimitedFile) -> ColumnRoles:
     place, names = f"{path}:{table.header_line or 1}", [name for name in table.names if name]
     if not names:
         raise ArkwrightError(
@@ -78,7 +78,7 @@ def _check_header(source: Source, path: str, table: DelimitedFile) -> Layout:
         if count > 1:
             raise ArkwrightError(f"{place}: {count} columns are called '{name}'")
     columns = source.options.columns if isinstance(source.options.columns, dict) else {}
-    layout = Layout(names, columns, place)
+    layout = ColumnRoles(names, columns, place)
     for role, wanted in columns.items():
         if wanted and role not in layout.roles:
             raise missing_column(place, role, wanted, names)

@@ -6,7 +6,7 @@ from arkwright.features.base import Engine
 from arkwright.features.native.machine_code import load_kernel
 from arkwright.features.native.plan import LANES, NO_COLUMN, PLAN
 from arkwright.features.options import FeatureOptions
-from arkwright.features.recipe import Recipe, finish
+from arkwright.features.recipe import Recipe, normalise_utterance
 
 _VECTOR_BYTES = 4 * LANES
 _CACHE_LINE = 64
@@ -39,7 +39,7 @@ class NativeEngine(Engine):
             frames,
             _round_up(scratch.ctypes.data, _CACHE_LINE),
         )
-        return finish(output, self.options)
+        return normalise_utterance(output, self.options)
 
 
 def _settings(recipe: Recipe, dim: int) -> dict:

@@ -9,9 +9,8 @@ import ctypes
 import os
 import subprocess
 import sys
-import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,6 +18,7 @@ from typing import Any, NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
+import platformdirs
 import xxhash
 
 from arkwright.atomic import write_atomically
@@ -92,37 +92,21 @@ def _compile(processor: Processor) -> bytes:
     return bytes.fromhex(done.stdout.split()[-1].decode())
 
 
-def _folders() -> Iterator[Path]:
-    """Where the cache may be, best first."""
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        yield Path(chosen, "arkwright")
-    else:
-        yield _SOURCES / "__pycache__"
-    user = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    if user.is_absolute():
-        yield user / "arkwright"
-    # Others can write to the temporary folder, and what we load from it is run.
-    with suppress(OSError):
-        private = Path(tempfile.gettempdir(), f"arkwright-cache-{os.getuid()}")
-        private.mkdir(mode=0o700, exist_ok=True)
-        status = private.lstat()
-        if status.st_uid == os.getuid() and not status.st_mode & 0o022:
-            yield private
+def _cache_folder() -> Path:
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    return Path(chosen, "arkwright") if chosen else platformdirs.user_cache_path("arkwright")
 
 
 def _read_cached(name: str) -> bytes | None:
-    for folder in _folders():
-        with suppress(OSError):
-            content = (folder / name).read_bytes()
-            checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-            if checksum == xxhash.xxh3_64_digest(code):
-                return code
+    with suppress(OSError):
+        content = (_cache_folder() / name).read_bytes()
+        checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if checksum == xxhash.xxh3_64_digest(code):
+            return code
     return None
 
 
 def _write_cached(name: str, code: bytes) -> None:
-    """Use the first folder that takes the file. With none, every process compiles for itself."""
-    for folder in _folders():
-        with suppress(OSError):
-            write_atomically(folder / name, xxhash.xxh3_64_digest(code) + code)
-            return
+    """Where the folder cannot be written, every process compiles for itself."""
+    with suppress(OSError):
+        write_atomically(_cache_folder() / name, xxhash.xxh3_64_digest(code) + code)

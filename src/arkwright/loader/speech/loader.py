@@ -13,17 +13,17 @@ from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.hashing import digest
 from arkwright.loader.base import Batch, PlannedLoader
 from arkwright.loader.ranks import Share, deal_in_runs
-from arkwright.loader.speech.catalogue import Catalogue, Source, Sources
-from arkwright.loader.speech.labels import Encoder, Labeller
+from arkwright.loader.speech.counts import EpochCounts, log
+from arkwright.loader.speech.epoch.catalogue import Catalogue, Source, Sources
+from arkwright.loader.speech.epoch.labels import Encoder, Labeller
+from arkwright.loader.speech.epoch.pipeline import Pipeline
+from arkwright.loader.speech.epoch.planned import PlannedEpoch
+from arkwright.loader.speech.epoch.streamed import Lane
 from arkwright.loader.speech.options import SpeechOptions
-from arkwright.loader.speech.pipeline import Pipeline
-from arkwright.loader.speech.planned import PlannedEpoch
-from arkwright.loader.speech.streamed import Lane
-from arkwright.loader.speech.tally import Tally, log
 from arkwright.text import load_tokenizer
 
 # Workers send these with a batch, and the trainer's copy of the loader takes them off.
-_TALLY, _LANE = "_tally", "_lane"
+_COUNTS, _LANE = "_counts", "_lane"
 _PLAN_SETTINGS = {"filter", "speed", "task_weights", "order", "batch", "stream_steps"}
 
 
@@ -54,7 +54,7 @@ class SpeechLoader(PlannedLoader):
         self.tokenizer = tokenizer
         labeller = Labeller(options, tokenizer)
         self._pipeline = Pipeline(options, labeller, self.seed)
-        found, self._in_lists = self._new_tally(), self._new_tally()
+        found, self._in_lists = self._new_counts(), self._new_counts()
         try:
             self._catalogue = Catalogue(source, options, labeller, found)
         finally:
@@ -81,17 +81,17 @@ class SpeechLoader(PlannedLoader):
     @property
     def dropped(self) -> Counter[str]:
         """What the filter drops, by reason: in the whole epoch, or from this stream so far."""
-        return Counter(self._tally.dropped if self.streams else self._epoch_plan.dropped)
+        return Counter(self._counts.dropped if self.streams else self._epoch_plan.dropped)
 
     @property
     def skipped(self) -> Counter[str]:
         """Damaged samples and shards, by reason: in the lists, and on this rank in this epoch."""
-        return self._in_lists.skipped + self._tally.skipped
+        return self._in_lists.skipped + self._counts.skipped
 
     @property
     def repeats(self) -> int:
         """Planned repeats over all ranks, plus those that this rank has needed to keep in step."""
-        return self._tally.repeats + (0 if self.streams else super().repeats)
+        return self._counts.repeats + (0 if self.streams else super().repeats)
 
     def state_dict(self) -> dict[str, Any]:
         state = super().state_dict()
@@ -101,13 +101,13 @@ class SpeechLoader(PlannedLoader):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
-        self._tally = self._new_tally()
+        self._counts = self._new_counts()
         if self.streams:
             self._lanes = [list(lane) for lane in state["lanes"]]
             self._next_lane = state["next_lane"]
 
-    def _new_tally(self) -> Tally:
-        return Tally(skipping=self._options.read.on_error == "skip")
+    def _new_counts(self) -> EpochCounts:
+        return EpochCounts(skipping=self._options.read.on_error == "skip")
 
     def _make_digest(self) -> str:
         """Files may move between runs, so only the last part of a shard's name counts."""
@@ -131,7 +131,7 @@ class SpeechLoader(PlannedLoader):
 
     def _rewind(self) -> None:
         super()._rewind()
-        self._tally = self._new_tally()
+        self._counts = self._new_counts()
         self._lanes = []
         self._next_lane = 0
 
@@ -157,10 +157,10 @@ class SpeechLoader(PlannedLoader):
             log.warning("Without a manifest, ranks take unequal steps unless stream_steps is set.")
 
     def _load(self, steps: range) -> Iterator[Batch]:
-        tally = self._new_tally()
+        counts = self._new_counts()
         batches = self._planned.batches.take(slice(steps.start, steps.stop, steps.step))
-        for batch in self._epoch_plan.load(batches, tally):
-            yield batch | {_TALLY: tally.hand_over()}
+        for batch in self._epoch_plan.load(batches, counts):
+            yield batch | {_COUNTS: counts.hand_over()}
 
     def _work(self, worker: int, workers: int) -> Iterator[Batch]:
         return self._stream(worker, workers) if self.streams else super()._work(worker, workers)
@@ -174,14 +174,14 @@ class SpeechLoader(PlannedLoader):
         # A DataLoader asks worker 0 first, so that one takes the lane whose turn it is.
         lane = (worker + self._next_lane) % workers
         passed, served = self._lanes[lane] if self._lanes else (0, 0)
-        steps, tally = self._options.stream_steps, self._new_tally()
-        batches = Lane(self._catalogue, self._pipeline, self.seed, self.epoch, tally).load(
+        steps, counts = self._options.stream_steps, self._new_counts()
+        batches = Lane(self._catalogue, self._pipeline, self.seed, self.epoch, counts).load(
             self.rank + lane * self.world_size, workers * self.world_size, passed, bool(steps)
         )
         quota = len(range(lane, steps, workers)) - served if steps else None
         for position, batch in islice(batches, quota):
-            yield batch | {_TALLY: tally.hand_over(), _LANE: (lane, workers, position)}
-        yield {_TALLY: tally.hand_over()}
+            yield batch | {_COUNTS: counts.hand_over(), _LANE: (lane, workers, position)}
+        yield {_COUNTS: counts.hand_over()}
 
     def _deliver(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         yield from super()._deliver(batches)
@@ -190,7 +190,7 @@ class SpeechLoader(PlannedLoader):
             raise ArkwrightError(f"No utterance is left after skips and filters: {dict(lost)}.")
 
     def _consume(self, batch: Batch) -> Batch:
-        self._tally.receive(batch.pop(_TALLY))
+        self._counts.receive(batch.pop(_COUNTS))
         if _LANE in batch:
             lane, workers, position = batch.pop(_LANE)
             self._lanes = self._lanes or [[0, 0] for _ in range(workers)]

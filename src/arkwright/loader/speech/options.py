@@ -1,7 +1,7 @@
 """The speech loader's configuration. Augmentation is off unless its section is given."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
@@ -76,18 +76,14 @@ _DISTORTION_PARAMETERS = {
     "quad_distortion": set(),
     "none_distortion": set(),
 }
+if TYPE_CHECKING:
+    DistortionName = str
+else:
+    DistortionName = Literal[tuple(_DISTORTION_PARAMETERS)]
 
 
 class DistortionMethod(Settings):
-    name: Literal[
-        "gain_db",
-        "max_distortion",
-        "fence_distortion",
-        "jag_distortion",
-        "poly_distortion",
-        "quad_distortion",
-        "none_distortion",
-    ] = Field(description="WeNet's name for the distortion.")
+    name: DistortionName = Field(description="WeNet's name for the distortion.")
     method_rate: float = Field(1, ge=0, le=1, description="The chance that this one is drawn.")
     point_rate: float = Field(1, ge=0, le=1, description="The chance that a sample is changed.")
     params: dict[str, float | None] = Field({}, description="The distortion's own values.")

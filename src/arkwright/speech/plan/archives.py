@@ -42,7 +42,7 @@ def find_archive(source: SourceOptions) -> Archive | None:
 
 
 def download_archive(job: Job[ArchiveSettings]) -> None:
-    from arkwright.corpora.download import download
+    from arkwright.corpora.fetch.download import download
 
     archive, path = job.settings.archive, job.beside(DOWNLOAD_SUFFIX)
     assert archive.checksum is not None
@@ -51,8 +51,8 @@ def download_archive(job: Job[ArchiveSettings]) -> None:
 
 
 def unpack_archive(job: Job[ArchiveSettings], downloaded: list[Path]) -> None:
-    from arkwright.corpora.download import verify_checksum
-    from arkwright.corpora.unpack import unpack
+    from arkwright.corpora.fetch.download import verify_checksum
+    from arkwright.corpora.fetch.unpack import unpack
 
     archive, folder = job.settings.archive, job.beside(UNPACKED_SUFFIX)
     path = beside(downloaded[0], DOWNLOAD_SUFFIX) if downloaded else Path(archive.location)

@@ -36,7 +36,7 @@ class SentenceWriter:
         self._ids.fromlist(self._encode(text))
         self._offsets.append(len(self._ids))
 
-    def finish(self) -> Sentences:
+    def sentences(self) -> Sentences:
         return Sentences(np.asarray(self._ids), np.asarray(self._offsets))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from arkwright.reasons import Reason
 from arkwright.text.parallel.files import Row
-from arkwright.text.parallel.options import Layout, TokenFormat
+from arkwright.text.parallel.options import RowShape, TokenFormat
 from arkwright.text.splitters import SPACE
 
 _SIDE_NAMES = ("source", "target")
@@ -27,7 +27,7 @@ class Cleaner:
     """Gives each side as normalised words with one space between them."""
 
     def __init__(
-        self, layout: Layout, form: TokenFormat, normalizers: Sequence[Callable[[str], str]]
+        self, layout: RowShape, form: TokenFormat, normalizers: Sequence[Callable[[str], str]]
     ) -> None:
         self._layout, self._delimiter = layout, form.delimiter
         self._errors = "surrogateescape" if form.byte_mode else "strict"

@@ -1,12 +1,12 @@
 """Where parallel text is, and how its lines become tokens."""
 
-import codecs
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from arkwright.errors import ConfigError
+from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings
 
 SIDES = ("src", "trg")
@@ -20,7 +20,7 @@ Patterns = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=
 Mark = Annotated[str, Field(pattern=r"^\S+$")]
 
 
-class Layout(NamedTuple):
+class RowShape(NamedTuple):
     """Where a row keeps its sides. Without a separator, each has its own line."""
 
     sides: int
@@ -42,18 +42,7 @@ class PairFiles(Settings):
         description="The source's and the target's column in `tsv`, counted from 1. "
         "Without this, a line must have exactly two.",
     )
-    encoding: str | None = Field(
-        default=None, description="The files' encoding, if it is not UTF-8."
-    )
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_known(cls, encoding: str | None) -> str | None:
-        try:
-            codecs.lookup(encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"there is no encoding named {encoding!r}") from None
-        return encoding
+    encoding: Encoding = Field(default=None, description="The files' encoding, if it is not UTF-8.")
 
     @model_validator(mode="after")
     def _has_one_layout(self) -> Self:
@@ -68,8 +57,8 @@ class PairFiles(Settings):
         return SIDES if self.tsv or self.trg else SIDES[:1]
 
     @property
-    def layout(self) -> Layout:
-        return Layout(len(self.sides), self.separator if self.tsv else None, self.columns)
+    def layout(self) -> RowShape:
+        return RowShape(len(self.sides), self.separator if self.tsv else None, self.columns)
 
 
 class Marks(Settings):

@@ -1,0 +1,97 @@
+"""The rules that hold for every reader's entries: keys, speakers, constants and transcripts."""
+
+from collections.abc import Iterable, Iterator
+
+from arkwright.corpora.names import is_usable_name, usable_name
+from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.source import Source
+from arkwright.corpora.utterance import Entry, Reject, Utterance
+from arkwright.errors import ArkwrightError
+from arkwright.formats.tables import duplicate_key
+from arkwright.manifest.fields import CATEGORIES
+from arkwright.reasons import Reason
+
+
+def conform(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
+    return _settle_transcripts(_settle_names(entries, source.options), source)
+
+
+def _settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[Entry]:
+    """Apply constants and prefixes, and check that each key is usable and used once."""
+    constants = {name: value for name in CATEGORIES if (value := getattr(options, name))}
+    constants |= options.fields
+    prefix, speaker_prefix, default_speaker = (
+        options.prefix,
+        options.speaker_prefix,
+        options.speaker,
+    )
+    speakers: dict[str, str] = {}
+    places: dict[str, str] = {}
+    for entry in entries:
+        key = entry.key
+        if not is_usable_name(key):
+            yield _reject_for_key(entry, prefix)
+            continue
+        key = prefix + key
+        if isinstance(entry, Reject):
+            entry = entry._replace(key=key)
+        else:
+            if constants:
+                entry.fields = constants | entry.fields if entry.fields else constants.copy()
+            speaker = entry.speaker
+            if default_speaker and not speaker:
+                speaker = default_speaker
+                entry.fields = {**(entry.fields or {}), "speaker": speaker}
+            if speaker:
+                # Also makes a speaker's utterances share one string.
+                speaker = speakers.get(speaker) or speakers.setdefault(
+                    speaker, usable_name(speaker)
+                )
+                if speaker_prefix and speaker and not key.startswith(speaker + "-"):
+                    key = f"{speaker}-{key}"
+            entry.key, entry.speaker = key, speaker or None
+        if key in places:
+            raise duplicate_key(key, places[key], entry.source)
+        places[key] = entry.source
+        yield entry
+
+
+def _reject_for_key(entry: Entry, prefix: str) -> Reject:
+    """The reject of an entry whose key is unusable. Its place stands in for a missing one."""
+    key = prefix + usable_name(entry.key.strip() or entry.source)
+    if isinstance(entry, Reject) and not entry.key:
+        return entry._replace(key=key)
+    detail = f"the key {entry.key!r:.200} must be UTF-8 without white space or control characters"
+    return Reject(key, Reason.BAD_ENTRY, detail, entry.source)
+
+
+def _settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
+    """Reject utterances without a transcript, unless none in the source has one."""
+    undecided: list[Entry] = []
+    entry = None
+    for entry in entries:
+        if isinstance(entry, Utterance):
+            if source.wants_transcripts and entry.text and not entry.text.isspace():
+                source.has_transcripts = True
+            else:
+                entry.text = None
+        if not source.wants_transcripts:
+            yield entry
+        elif source.has_transcripts:
+            if undecided:
+                yield from map(_require_transcript, undecided)
+                undecided.clear()
+            yield _require_transcript(entry)
+        else:
+            undecided.append(entry)
+    if entry is None:
+        raise ArkwrightError(f"{source.path}: this source has no entries")
+    yield from map(_require_transcript, undecided) if source.has_transcripts else undecided
+
+
+def _require_transcript(entry: Entry) -> Entry:
+    if isinstance(entry, Utterance) and entry.text is None:
+        return Reject(
+            entry.key, Reason.NO_TRANSCRIPT, "the transcript is missing or empty", entry.source
+        )
+    return entry

@@ -1,0 +1,1 @@
+"""Getting a corpus that comes as an archive: downloading and unpacking it."""

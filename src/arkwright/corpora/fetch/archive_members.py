@@ -1,0 +1,156 @@
+"""The members of tar and zip archives, in one shape. The format is told from the content."""
+
+import calendar
+import stat
+import tarfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, Literal, NamedTuple
+
+from arkwright.formats.decompression import decompress, is_damage
+
+Kind = Literal["file", "folder", "symlink", "hardlink", "device"]
+
+_BLOCK_BYTES = 1 << 20
+_MAX_LINK_BYTES = 4096
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
+
+
+class BadArchive(Exception):
+    """What is wrong with an archive, for the caller to add its name to."""
+
+
+class ArchiveMember(NamedTuple):
+    name: str
+    kind: Kind
+    size: int
+    mtime: float
+    link: str
+    content: IO[bytes] | None
+    """Of a file; valid until the next member is taken."""
+
+
+def is_archive(path: Path) -> bool:
+    try:
+        with _opened(path) as file:
+            head = file.read(tarfile.BLOCKSIZE)
+    except BadArchive:
+        # It claims to be compressed, and unpacking it will say what is wrong.
+        return True
+    return head.startswith(_ZIP_SIGNATURES) or _is_tar(head)
+
+
+@contextmanager
+def open_members(path: Path, max_bytes: int) -> Iterator[Iterator[ArchiveMember]]:
+    """Damage found while the members or their contents are read raises BadArchive."""
+    with _opened(path) as file:
+        head = file.read(tarfile.BLOCKSIZE)
+        file.seek(0)
+        if _is_tar(head):
+            yield _tar_members(file, max_bytes)
+        elif head.startswith(_ZIP_SIGNATURES):
+            yield _zip_members(file)
+        else:
+            known = "a zip or a tar archive (plain, gz, bz2, xz or zst)"
+            raise BadArchive(f"it is not {known}: it begins {head[:16]!r}")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        with path.open("rb") as file, decompress(file) as stream:
+            yield stream
+    except NotImplementedError as error:
+        raise BadArchive(f"it cannot be read here ({error}); unpack it with another tool") from None
+    except Exception as error:
+        if isinstance(error, BadArchive) or not is_damage(error):
+            raise
+        raise BadArchive(f"it is truncated or damaged ({error})") from None
+
+
+def _is_tar(head: bytes) -> bool:
+    try:
+        tarfile.TarInfo.frombuf(head, "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return False
+    return True
+
+
+class _Metered:
+    """Bounds what tarfile reads for itself: it takes extended headers into memory whole."""
+
+    def __init__(self, file: IO[bytes], max_bytes: int) -> None:
+        self._file, self._max_bytes = file, max_bytes
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+        self.latest = b""
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= 4 * _BLOCK_BYTES:
+            raise BadArchive(f"it has a header of {size:,} bytes")
+        if self.tell() > self._max_bytes:
+            raise BadArchive(f"it grows beyond the limit of {self._max_bytes:,} bytes")
+        self.latest = self._file.read(size)
+        return self.latest
+
+
+def _tar_members(file: IO[bytes], max_bytes: int) -> Iterator[ArchiveMember]:
+    metered: Any = _Metered(file, max_bytes)
+    with tarfile.open(fileobj=metered, mode="r:", encoding="utf-8") as tar:
+        while info := tar.next():
+            content = tar.extractfile(info) if info.isfile() else None
+            yield ArchiveMember(
+                info.name, _tar_kind(info), info.size, info.mtime, info.linkname, content
+            )
+            # tarfile would remember every member of an archive with millions.
+            tar.members.clear()  # type: ignore[attr-defined]
+    # tarfile takes a damaged or missing header for the end, which is really all zeros.
+    if metered.latest != bytes(tarfile.BLOCKSIZE):
+        raise EOFError("a member's header or the end mark is missing")
+    # Reading on also makes the decompressor check its checksum.
+    while block := metered.read(_BLOCK_BYTES):
+        if block.strip(b"\0"):
+            raise tarfile.ReadError("more data follows the end mark")
+
+
+def _tar_kind(info: tarfile.TarInfo) -> Kind:
+    if info.isfile():
+        return "file"
+    if info.isdir():
+        return "folder"
+    return "symlink" if info.issym() else "hardlink" if info.islnk() else "device"
+
+
+def _zip_members(file: IO[bytes]) -> Iterator[ArchiveMember]:
+    with zipfile.ZipFile(file) as archive:
+        for info in archive.infolist():
+            name, mode = _zip_name(info), stat.S_IFMT(info.external_attr >> 16)
+            if info.flag_bits & _ZIP_ENCRYPTED:
+                raise BadArchive(f"{name!r} is encrypted; unpack the archive with its password")
+            if info.header_offset < 0:
+                raise zipfile.BadZipFile("its start is missing")
+            # Zip times have no zone; reading them as UTC gives the same result everywhere.
+            year, month, *rest = info.date_time
+            mtime = calendar.timegm((year, min(max(month, 1), 12), *rest))
+            with archive.open(info) as content:
+                if name.endswith("/") or mode == stat.S_IFDIR:
+                    yield ArchiveMember(name, "folder", 0, mtime, "", None)
+                elif mode == stat.S_IFLNK:
+                    yield ArchiveMember(
+                        name, "symlink", 0, mtime, content.read(_MAX_LINK_BYTES).decode(), None
+                    )
+                elif mode in (stat.S_IFCHR, stat.S_IFBLK):
+                    yield ArchiveMember(name, "device", 0, mtime, "", None)
+                else:
+                    yield ArchiveMember(name, "file", info.file_size, mtime, "", content)
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """Many tools write UTF-8 without saying so, and some on Windows write backslashes."""
+    name = info.filename
+    if not info.flag_bits & _ZIP_UTF8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")

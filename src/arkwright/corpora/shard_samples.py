@@ -1,0 +1,93 @@
+"""What a sample's members mean, for the `shards` format and for the loader alike."""
+
+import json
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from arkwright.corpora.names import AUDIO_SUFFIXES
+from arkwright.corpora.records import ColumnRoles, usual_role, usual_roles
+from arkwright.corpora.values import BadEntry, parse_speech_tokens
+from arkwright.formats import tar
+from arkwright.formats.jsonlines import parse_object
+from arkwright.formats.tar_reader import Group, Member, Shard
+from arkwright.formats.textfile import MAX_LINE_LENGTH
+from arkwright.manifest.fields import NAMED_FIELDS
+from arkwright.reasons import Reason
+
+OWN_SUFFIXES = frozenset({"txt", "duration", "extra", "speech_token", *NAMED_FIELDS})
+"""The members that WeNet, OSUM and we write beside the audio."""
+ARRAY_SUFFIXES = frozenset({"npy", "npz", "pt", "pth", "pkl", "pyd", "jpg", "png"})
+_NO_ROLES = ("key", "audio", "start", "end", "channel")
+
+
+class ShardSample(NamedTuple):
+    audio: Member
+    values: dict[str, Any]
+    """By suffix in lower case, the members that hold text, parsed."""
+    opaque: Group
+    """The others."""
+
+    def record(self) -> tuple[dict[str, Any], ColumnRoles]:
+        """The named values, with those of a `json` member among them, and their roles."""
+        record: dict[str, Any] = {}
+        for suffix, value in self.values.items():
+            if suffix == "json":
+                record |= value
+            # OSUM's maker writes `none` for a label that it lacks.
+            elif value is not None and not (value == "none" and suffix in NAMED_FIELDS):
+                record[suffix] = value
+        return record, usual_roles(tuple(record), _NO_ROLES)
+
+
+def read_sample(
+    shard: Shard, group: Group, encoding: str | None = None, wants_text: bool = True
+) -> ShardSample:
+    """Raises BadEntry."""
+    if any(member.is_link for member in group.values()):
+        raise BadEntry("a member is a link; make the tar with --dereference --hard-dereference")
+    # Beside audio of a kind that WeNet reads, an mp4 is the video that it came from.
+    audio = [suffix for suffix in group if suffix.lower() in tar.AUDIO_SUFFIXES]
+    if not (audio := audio or [suffix for suffix in group if suffix.lower() in AUDIO_SUFFIXES]):
+        raise BadEntry("no member of this name is audio", Reason.NO_AUDIO)
+    if len(audio) > 1:
+        raise BadEntry("more than one member of this name is audio")
+    sample = ShardSample(group[audio[0]], {}, {})
+    for written, member in group.items():
+        if written == audio[0] or ((suffix := written.lower()) == "txt" and not wants_text):
+            continue
+        if suffix in ARRAY_SUFFIXES or suffix in AUDIO_SUFFIXES:
+            sample.opaque[written] = member
+            continue
+        try:
+            sample.values[suffix] = _parse(suffix, _text(shard, suffix, member, encoding))
+        except BadEntry:
+            if usual_role(suffix) not in (None, *_NO_ROLES):
+                raise
+            sample.opaque[written] = member
+    return sample
+
+
+def _text(shard: Shard, suffix: str, member: Member, encoding: str | None) -> str:
+    if member.size > MAX_LINE_LENGTH:
+        detail = f"the {suffix} member is above the limit of {MAX_LINE_LENGTH:,} bytes"
+        raise BadEntry(detail, Reason.OVER_LIMIT)
+    try:
+        return shard.content(member).decode(encoding or "utf-8").removeprefix("\ufeff").strip()
+    except UnicodeError:
+        raise BadEntry(
+            f"the {suffix} member is not valid {encoding or 'UTF-8'}: it is cut short, or the "
+            "source needs an `encoding`"
+        ) from None
+
+
+def _parse(suffix: str, text: str) -> Any:
+    if suffix == "speech_token":
+        with suppress(ValueError, RecursionError):
+            return json.loads(text) if text.startswith("[") else list(map(int, text.split()))
+        return parse_speech_tokens(text)
+    if suffix == "extra" and text in ("", "none", "null"):
+        return None
+    try:
+        return parse_object(text) if suffix in ("json", "extra") else text
+    except ValueError as error:
+        raise BadEntry(f"the {suffix} member: {error}") from None

@@ -1,1 +1,0 @@
-"""PaddleSpeech's and ESPnet's preprocess files, applied as for evaluation."""

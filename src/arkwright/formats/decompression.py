@@ -1,0 +1,20 @@
+"""The one place that undoes gzip, bzip2, xz and zstd."""
+
+from typing import Any
+
+
+def decompress(file: Any) -> Any:
+    """What a buffered binary file holds: the file itself, if it is not compressed."""
+    from xopen import xopen  # Here, as most jobs import this module and open nothing with it.
+
+    # xopen takes all that begins with "BZh" for bzip2, but so may a key.
+    if (head := file.peek(10)).startswith(b"BZh") and head[4:10] != b"1AY&SY":
+        return file
+    # Without a name xopen goes by the content. Browsers unpack a .gz and leave it its name.
+    file.raw.name = ""
+    return xopen(file, "rb", threads=0)
+
+
+def is_damage(error: Exception) -> bool:
+    """Each decompressor has errors of its own. Those of the machine have a number."""
+    return not isinstance(error, MemoryError) and getattr(error, "errno", None) is None

@@ -1,0 +1,1 @@
+"""From samples to an epoch's batches: labels, filters, order and padding."""

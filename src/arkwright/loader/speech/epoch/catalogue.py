@@ -1,0 +1,122 @@
+"""Everything that a loader's sources hold: an index of what is known, and shards to stream."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+from arkwright.errors import ArkwrightError, ConfigError
+from arkwright.loader.speech.counts import EpochCounts, log
+from arkwright.loader.speech.epoch.index import Index
+from arkwright.loader.speech.epoch.labels import Labeller, task_of
+from arkwright.loader.speech.epoch.measures import measure
+from arkwright.loader.speech.options import SpeechOptions
+from arkwright.loader.speech.sample import MATRIX, Sample, SampleError
+from arkwright.loader.speech.sources.lists import read_list
+from arkwright.loader.speech.sources.reading import with_length
+from arkwright.loader.speech.sources.shards import read_shard
+
+Source = str | os.PathLike[str]
+Sources = Source | Sequence[Source] | Mapping[Any, float]
+Measured = tuple[Sample, tuple[Any, ...]]
+
+_SAMPLES_TO_LOOK_AT = 100
+
+
+class Catalogue:
+    def __init__(
+        self, sources: Sources, options: SpeechOptions, labeller: Labeller, counts: EpochCounts
+    ) -> None:
+        self._options, self._labeller = options, labeller
+        self.shards: list[tuple[str, float]] = []
+        """Each shard that has no manifest, with its weight."""
+        # If transcripts are required, what lacks one is dropped before its labels matter.
+        requires_text = not {"text", "txt"}.isdisjoint(options.filter.required)
+        self._has_targets = requires_text and labeller.tokenises
+        self._absent_tasks = set(options.task_weights)
+        self.index = Index(self._read_lists(_weighted(sources), counts))
+        if self.shards:
+            return
+        if not len(self.index):
+            raise ArkwrightError(f"There is no usable utterance in {sources}.")
+        if not self.index.measures["weight"].any():
+            raise ConfigError("task_weights gives every utterance a weight of 0.")
+        if self._absent_tasks:
+            log.warning(
+                "task_weights names %s, which no utterance has.", sorted(self._absent_tasks)
+            )
+
+    def stream(self, shard: str, weight: float) -> Iterator[Measured | SampleError]:
+        for sample in read_shard(shard, self._options.read):
+            if isinstance(sample, SampleError):
+                yield sample
+                continue
+            if self._labeller.gives_target(sample) and not self._has_targets:
+                raise ArkwrightError(
+                    f"{shard}, key {sample.key}: it has a transcript, while the first utterances "
+                    "have none. Set filter.required to [text], or give no tokenizer."
+                )
+            try:
+                yield self._measured(sample, weight)
+            except SampleError as error:
+                yield error
+
+    def _read_lists(
+        self, sources: list[tuple[str, float]], counts: EpochCounts
+    ) -> Iterator[Measured]:
+        # Whether a missing transcript is a fault is known only once another sample has one.
+        without_target: list[tuple[Sample, float]] = []
+        for source, weight in sources:
+            listing = read_list(source, self._options.audio)
+            self.shards += [(shard, weight) for shard in listing.shards]
+            if listing.shards:
+                first = read_shard(listing.shards[0], self._options.read)
+                self._has_targets = self._has_targets or self._finds_targets(first)
+            for sample in listing.samples or ():
+                if sample.kind == MATRIX and (steps := self._options.needing_audio):
+                    raise ConfigError(f"{', '.join(steps)} needs audio; {source} has features.")
+                if self._labeller.gives_target(sample):
+                    self._has_targets = True
+                    yield from self._unless_skipped(sample, weight, counts)
+                else:
+                    without_target.append((sample, weight))
+        for sample, weight in without_target:
+            yield from self._unless_skipped(sample, weight, counts)
+
+    def _finds_targets(self, samples: Iterator[Sample | SampleError]) -> bool:
+        """A shard that shows nothing usable is taken to have transcripts, as most do."""
+        if not self._labeller.tokenises:
+            return False
+        seen = False
+        for sample in islice(samples, _SAMPLES_TO_LOOK_AT):
+            if isinstance(sample, Sample):
+                if sample.text is not None:
+                    return True
+                seen = True
+        return not seen
+
+    def _unless_skipped(
+        self, sample: Sample, weight: float, counts: EpochCounts
+    ) -> Iterator[Measured]:
+        try:
+            yield self._measured(sample, weight)
+        except SampleError as error:
+            counts.skip(error)
+
+    def _measured(self, sample: Sample, weight: float) -> Measured:
+        if self._absent_tasks:
+            self._absent_tasks.discard(task_of(sample))
+        sample = with_length(sample)
+        return sample, measure(sample, weight, self._labeller, self._options, self._has_targets)
+
+
+def _weighted(sources: Sources) -> list[tuple[str, float]]:
+    if isinstance(sources, str | os.PathLike):
+        sources = [sources]
+    pairs = sources.items() if isinstance(sources, Mapping) else [(each, 1) for each in sources]
+    for source, weight in pairs:
+        if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+            raise ConfigError(f"The weight of {source} must be 0 or more, not {weight!r}.")
+    return [(os.fspath(source), float(weight)) for source, weight in pairs if weight]
