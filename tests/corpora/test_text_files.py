@@ -63,9 +63,15 @@ def test_utf_16_without_a_mark_keeps_its_byte_order(encoding, text, stated, writ
     assert list(read_lines("f", encoding if stated == "own" else stated)) == [(1, text)]
 
 
+def test_one_zero_byte_does_not_decide_the_byte_order(write):
+    write({"f": "一u1".encode("utf-16-le")})
+    with pytest.raises(ArkwrightError, match="f:1: holds a zero byte"):
+        list(read_lines("f"))
+
+
 def test_compression_is_told_by_the_content_alone(write):
-    write({"plain.gz": "BZh9 is a key\n", "packed.xz": gzip.compress(b"a\n")})
-    assert list(read_lines("plain.gz")) == [(1, "BZh9 is a key")]
+    write({"plain.gz": "BZh9é is a key\n", "packed.xz": gzip.compress(b"a\n")})
+    assert list(read_lines("plain.gz")) == [(1, "BZh9é is a key")]
     assert list(read_lines("packed.xz")) == [(1, "a")]
 
 

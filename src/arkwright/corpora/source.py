@@ -2,15 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from arkwright.corpora.options import SourceOptions
-from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
-from arkwright.formats.jsonlines import parse_object, without_comments
 from arkwright.formats.tables import load_keyed, read_keyed
 from arkwright.formats.textfile import read_lines
-from arkwright.reasons import Reason
 
 _WRAPPING_DEPTH = 3
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found")
@@ -38,15 +34,6 @@ class Source:
     def lines(self, path: str) -> Iterator[tuple[int, str]]:
         self.watch(path)
         return read_lines(path, self.options.encoding)
-
-    def objects(self, path: str) -> Iterator[tuple[str, str, dict[str, Any] | Reject]]:
-        """The place, text and object of each JSON line, or its reject."""
-        for number, line in without_comments(self.lines(path)):
-            place = f"{path}:{number}"
-            try:
-                yield place, line, parse_object(line)
-            except ValueError as error:
-                yield place, line, Reject("", Reason.BAD_ENTRY, str(error), place)
 
     def keyed(self, path: str) -> Iterator[tuple[int, str, str]]:
         self.watch(path)

@@ -5,11 +5,11 @@ from typing import Any
 
 def decompress(file: Any) -> Any:
     """What a buffered binary file holds: the file itself, if it is not compressed."""
-    from xopen import xopen  # Here, as most jobs import this module and open nothing with it.
-
-    # xopen takes all that begins with "BZh" for bzip2, but so may a key.
-    if (head := file.peek(10)).startswith(b"BZh") and head[4:10] != b"1AY&SY":
+    # xopen would take a key that begins "BZh" for bzip2, the one format whose head is ASCII.
+    if (head := file.peek(10))[:3].isascii() and head[4:10] != b"1AY&SY":
         return file
+    from xopen import xopen
+
     # Without a name xopen goes by the content. Browsers unpack a .gz and leave it its name.
     file.raw.name = ""
     return xopen(file, "rb", threads=0)

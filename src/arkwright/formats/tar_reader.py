@@ -6,6 +6,7 @@ over headers.
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, NamedTuple
 
 from arkwright.formats.tar import BLOCK
@@ -36,8 +37,8 @@ class Shard:
     """A plain tar on disk, read `in_place`; or any stream, read once from start to end."""
 
     def __init__(self, file: IO[bytes], in_place: bool) -> None:
-        self._file, self._position = file, 0
-        self._descriptor = file.fileno() if in_place else None
+        self._file, self._position, self._is_stream = file, 0, not in_place
+        self._read = partial(os.pread, file.fileno()) if in_place else self._read_on
 
     def groups(self) -> Iterator[tuple[str, Group]]:
         """The members of each stem, cut at the last dot as in WeNet; then any damage is raised.
@@ -46,7 +47,7 @@ class Shard:
         """
         groups: list[tuple[str, Group]] = []
         latest: dict[str, Group] = {}
-        group, is_stream = None, self._descriptor is None
+        group, is_stream = None, self._is_stream
         try:
             for member in self._members():
                 stem, _, suffix = member.name.removeprefix("./").rpartition(".")
@@ -72,9 +73,7 @@ class Shard:
             raise DamagedTar(member.offset)
         return data
 
-    def _read(self, size: int, offset: int) -> bytes:
-        if self._descriptor is not None:
-            return os.pread(self._descriptor, size, offset)
+    def _read_on(self, size: int, offset: int) -> bytes:
         while (gap := offset - self._position) and (passed := self._file.read(min(gap, 1 << 16))):
             self._position += len(passed)
         data = self._file.read(size)

@@ -94,7 +94,7 @@ def _choose_encoding(path: StrPath, head: bytes, stated: str | None) -> str:
     except LookupError:
         raise ArkwrightError(f"{path}: '{stated}' is not a known encoding") from None
     # Without a mark, UTF-16 shows by the zero bytes of its first two characters.
-    is_wide = name in ("utf-8", "utf-16") and head.count(0) > 1
+    is_wide = name in ("utf-8", "utf-16") and b"\0\0" in (head[::2], head[1::2])
     return json.detect_encoding(head) if is_wide else name
 
 
@@ -106,7 +106,9 @@ def _split_blocks(
     def place_of(character: str) -> str:
         return f"{path}:" + str(number + block.count("\n", 0, block.index(character)))
 
-    while block := text.read(_BLOCK) + text.readline(MAX_LINE_LENGTH + 1):
+    while block := text.read(_BLOCK):
+        if len(block) == _BLOCK:
+            block += text.readline(MAX_LINE_LENGTH + 1)
         if _INVALID in block:
             raise _undecodable(place_of(_INVALID), text.encoding)
         if cr_ends_line and "\0" in block:

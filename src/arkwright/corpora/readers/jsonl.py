@@ -8,6 +8,8 @@ from arkwright.corpora.records import ColumnRoles, RecordReader, missing_column,
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
+from arkwright.formats.jsonlines import parse_object, without_comments
+from arkwright.reasons import Reason
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".list")
 _TEXT_LIKE_NAME = re.compile("te?xt|trans|sent|word", re.IGNORECASE)
@@ -19,12 +21,16 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     records = RecordReader(source, path)
     layouts: dict[tuple[str, ...], ColumnRoles] = {}
     text_like: dict[str, None] = {}
-    for count, (place, line, record) in enumerate(source.objects(path)):
-        if isinstance(record, Reject):
+    for count, (number, line) in enumerate(without_comments(source.lines(path))):
+        place = f"{path}:{number}"
+        try:
+            record = parse_object(line)
+        except ValueError as error:
             if count == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
-                remedy = "If the file is one JSON list, `jq -c '.[]'` converts it"
-                raise ArkwrightError(f"{place}: {record.detail}. {remedy}")
-            yield record
+                raise ArkwrightError(
+                    f"{place}: {error}. If the file is one JSON list, `jq -c '.[]'` converts it"
+                ) from None
+            yield Reject("", Reason.BAD_ENTRY, str(error), place)
             continue
         names = tuple(record)
         layout = layouts.get(names) or layouts.setdefault(names, ColumnRoles(names, columns, place))

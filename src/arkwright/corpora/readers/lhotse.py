@@ -11,6 +11,7 @@ from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.corpora.values import BadEntry, SpanParser, as_text
 from arkwright.errors import ArkwrightError
+from arkwright.formats.jsonlines import parse_object, without_comments
 from arkwright.formats.tables import duplicate_key
 from arkwright.reasons import Reason
 
@@ -37,7 +38,7 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     path = _find_manifest(source)
     reader = _Reader(source, path)
     folder, name = os.path.split(path)
-    first = next((item for _, _, item in source.objects(path) if isinstance(item, dict)), {})
+    first = next((item for _, item in reader.items(path) if isinstance(item, dict)), {})
     if "recording_id" in first:
         recordings = _sibling(source, folder, name, "supervisions", "recordings")
         if recordings is None:
@@ -75,10 +76,18 @@ class _Reader:
         self._locator = AudioLocator(source, manifest)
         self._spans = SpanParser()
 
+    def items(self, path: str) -> Iterator[tuple[str, dict[str, Any] | Reject]]:
+        for number, line in without_comments(self._source.lines(path)):
+            place = f"{path}:{number}"
+            try:
+                yield place, parse_object(line)
+            except ValueError as error:
+                yield place, Reject("", Reason.BAD_ENTRY, str(error), place)
+
     def pair(self, recordings_path: str, supervisions: str | None) -> Iterator[Utterance | Reject]:
         recordings: dict[str, _Recording | BadEntry] = {}
         unused: dict[str, str] = {}
-        for place, _, item in self._source.objects(recordings_path):
+        for place, item in self.items(recordings_path):
             if isinstance(item, Reject):
                 yield item
             elif not (key := _name(item, "id")):
@@ -87,7 +96,7 @@ class _Reader:
                 raise duplicate_key(key, unused[key], place)
             else:
                 recordings[key], unused[key] = self._recording(item, place), place
-        for place, _, item in self._source.objects(supervisions) if supervisions else ():
+        for place, item in self.items(supervisions) if supervisions else ():
             if isinstance(item, Reject):
                 yield item
                 continue
@@ -103,7 +112,7 @@ class _Reader:
                 yield self._entry(key, {}, recordings[key], place)
 
     def cuts(self, path: str) -> Iterator[Utterance | Reject]:
-        for place, _, cut in self._source.objects(path):
+        for place, cut in self.items(path):
             if isinstance(cut, Reject):
                 yield cut
                 continue

@@ -71,10 +71,10 @@ def _read_tar(source: Source, shard: Shard, path: str) -> Iterator[Utterance | R
         except BadEntry as fault:
             yield fault.reject(key, place)
             continue
-        left_out.update(map(str.lower, sample.opaque))
+        left_out.update(sample.opaque)
         clip = AudioSource(path, sample.audio.offset, sample.audio.size)
         yield Utterance(key, clip, text, (fields or {}).get("speaker"), place, fields=fields)
-    if unread := sorted(left_out - ARRAY_SUFFIXES - AUDIO_SUFFIXES):
+    if unread := sorted({*map(str.lower, left_out)} - ARRAY_SUFFIXES - AUDIO_SUFFIXES):
         logger.warning(
             f"{path}: some {', '.join(unread)} members were left out, as they are not text or not "
             "a JSON object. If they are text in another encoding, state the source's `encoding`."
