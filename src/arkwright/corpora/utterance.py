@@ -21,3 +21,6 @@ class Utterance:
     span: Span = WHOLE_RECORDING
     fields: dict[str, Any] | None = None
     """Metadata that travels to the outputs: task, lang, emotion, gender, extra and any other."""
+
+
+Entry = Utterance | Reject
