@@ -15,7 +15,7 @@ import soundfile
 from common import RATE, print_table, run_workflow, scratch_folder, speech
 
 from arkwright.store.inventory import take_inventory
-from arkwright.store.records import RECORD_SUFFIX
+from arkwright.store.names import RECORD_SUFFIX
 
 TEXT = "THE FISHING BOATS COME HOME BEFORE THE SUN GOES DOWN AND WE SIT ON THE WALL TO WATCH"
 PER_SPEAKER = 1000
@@ -50,7 +50,7 @@ def timed_run(folder: Path) -> tuple[float, float]:
 def job_seconds(folder: Path) -> Counter:
     seconds = Counter()
     for path, record in take_inventory(folder / "results").records.items():
-        kind = "plan" if record.step == "plan" else "gather"
+        kind = "plan" if record.stage == "plan" else "gather"
         seconds["chunks" if path.suffix == RECORD_SUFFIX else kind] += record.seconds
     return seconds
 

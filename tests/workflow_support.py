@@ -147,10 +147,10 @@ def read_manifest(folder):
     }
 
 
-def snapshot(results):
+def snapshot(results, names=None):
     """The content of all that a trainer reads, with the results folder's own name left out."""
     prefix, found = f"{results}/".encode(), {}
-    for path in sorted(results.rglob("*")):
+    for path in sorted(results.rglob("*")) if names is None else map(results.joinpath, names):
         name = str(path.relative_to(results))
         if path.is_dir() or name.startswith(("store", "logs", "report.html", "provenance.json")):
             continue

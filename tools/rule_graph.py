@@ -14,7 +14,7 @@ MORE_STAGES = {
     "parallel": {"ende": {"splits": {"train": {"tsv": "demo/parallel/dev.tsv"}}}},
 }
 # These have no inputs, so Snakemake draws no edge, though a checkpoint decides their jobs.
-PLANNED_BY = {"pack": "plan", "write_egs": "plan_egs", "parallel_clean": "parallel_plan"}
+PLANNED_BY = {"pack": "plan_split", "write_egs": "plan_egs", "parallel_clean": "parallel_plan"}
 STYLE = """
 graph [bgcolor=white, pad=0.2, nodesep=0.25, ranksep=0.3, fontname=Helvetica, fontsize=11,
        label="\\nBlue rules do the heavy work, and go to the cluster if there is one."]
@@ -41,13 +41,14 @@ def rule_edges() -> set[tuple[str, str]]:
 
 def rule_bodies() -> dict[str, str]:
     text = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
-    parts = re.split(r"^(?:rule|checkpoint) (\w+):", text, flags=re.MULTILINE)
-    return dict(zip(parts[1::2], parts[2::2], strict=True))
+    bodies = re.split(r"^ *(?:rule|checkpoint)\b", text, flags=re.MULTILINE)
+    # A rule that works has a log of its own name.
+    logs = ((re.search(r'"logs/(\w+)', body), body) for body in bodies)
+    return {log[1]: body for log, body in logs if log}
 
 
 def to_dot(edges: set[tuple[str, str]], bodies: dict[str, str]) -> str:
-    working = {rule for rule, body in bodies.items() if "shell:" in body}
-    drawn = sorted(edge for edge in edges if working.issuperset(edge))
+    drawn = sorted(edge for edge in edges if bodies.keys() >= {*edge})
     lines = [f"{tail} -> {head}" for tail, head in drawn]
     lines += [f"{plan} -> {rule}" for rule, plan in PLANNED_BY.items()]
     for rule in sorted({rule for edge in drawn for rule in edge}):

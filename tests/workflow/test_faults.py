@@ -46,11 +46,11 @@ def project(undisturbed):
 
 
 @contextmanager
-def running(project, *arguments):
+def running(project, *arguments, **options):
     """A run in its own session; on leaving, all that is left of it is killed."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     command = project.command(*arguments)
-    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet)
+    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet, **options)
     try:
         yield run
     finally:
@@ -68,7 +68,7 @@ def wait_for(condition):
 
 def test_killing_everything_at_each_stage(project):
     moments = [
-        "plan/index.json",
+        "plan/splits/*.json",
         "shards/*.tar",
         "features/*.ark",
         "records/split_lists/*",
@@ -98,6 +98,40 @@ def test_killing_snakemake_alone_while_its_jobs_go_on(project):
             (project.folder / "hold").unlink()
             assert second.wait(120) == 0
         wait_for(lambda: not any(map(is_alive, orphans)))
+
+
+SLOW_VOCABULARY = """
+import os, pathlib, time
+from arkwright.text import build
+
+def slowly(*arguments, build_tokenizer=build.build_tokenizer):
+    pathlib.Path("started").write_text(f"{os.getpid()}\\n")
+    while os.path.exists("hold"):
+        time.sleep(0.02)
+    return build_tokenizer(*arguments)
+
+build.build_tokenizer = slowly
+"""
+
+
+def test_a_job_that_outlives_its_run_cannot_overwrite_a_later_runs_files(tmp_path):
+    project = Project(tmp_path, {"splits": {"a": {"sources": [write_corpus(tmp_path, "a", 3)]}}})
+    (tmp_path / "sitecustomize.py").write_text(SLOW_VOCABULARY)
+    (tmp_path / "hold").touch()
+    started, path = tmp_path / "started", os.environ.get("PYTHONPATH", "")
+    with running(project, "vocab", env=os.environ | {"PYTHONPATH": f"{tmp_path}:{path}"}) as first:
+        wait_for(lambda: started.exists() and started.read_text())
+        orphan = psutil.Process(int(started.read_text()))
+        first.kill()
+        first.wait()
+        project.configure(vocab={"type": "word"})
+        project.run("vocab")
+        expected = snapshot(project.results)
+        assert b"owl" in expected["vocab/units.txt"] and is_alive(orphan)
+        (tmp_path / "hold").unlink()
+        wait_for(lambda: not is_alive(orphan))
+    assert snapshot(project.results) == expected
+    assert project.run("vocab").jobs == {}
 
 
 def is_alive(process):
@@ -134,7 +168,7 @@ def test_snakemakes_lock_is_lifted_only_once_its_holder_has_died_here(project):
 
     foreign = project.folder / ".snakemake/locks/7.input.lock"
     foreign.write_text("results/store/shards/a.tar\nother/results/store/stamps/plan\n")
-    project.run(*with_lock, "-n")
+    project.run(*with_lock, "plan")
     assert list(foreign.parent.iterdir()) == [foreign]
     project.run(*with_lock)
 

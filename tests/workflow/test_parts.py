@@ -18,7 +18,7 @@ from arkwright.formats.tar import archive_end, escape_key, member_header, member
 from arkwright.formats.yamlfile import read_yaml
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
-from arkwright.store.job import for_terminal
+from arkwright.store.script import for_terminal
 
 SPLIT = {"sources": [{"format": "kaldi", "path": "data"}]}
 
