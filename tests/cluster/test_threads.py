@@ -4,25 +4,27 @@ import json
 
 from workflow_support import ROOT, Project, read_jsonl, write_corpus
 
-# Libraries keep their pools until the process ends, so then is the time to count.
+# Libraries keep their pools, so a job's end is the time to count.
 PROBE = """
-import atexit, json, os, sys
+import json, os, sys
+from arkwright.store.job import Job
 
-@atexit.register
-def report():
-    if "--step" in sys.argv:
-        tasks = [f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task")]
-        sizes = [("pyarrow", "cpu_count"), ("pyarrow", "io_thread_count")]
-        sizes += [("torch", "get_num_threads")]
-        pools = {f: getattr(sys.modules[m], f)() for m, f in sizes if m in sys.modules}
-        found = {
-            "step": sys.argv[sys.argv.index("--step") + 1],
-            "threads": [open(task).read().strip() for task in tasks],
-            "pools": pools,
-            "numpy": "numpy" in sys.modules,
-        }
-        with open("threads.jsonl", "a") as file:
-            file.write(json.dumps(found) + "\\n")
+def report(job, save_record=Job.save_record):
+    save_record(job)
+    tasks = [f"/proc/self/task/{task}/comm" for task in os.listdir("/proc/self/task")]
+    sizes = [("pyarrow", "cpu_count"), ("pyarrow", "io_thread_count")]
+    sizes += [("torch", "get_num_threads")]
+    pools = {f: getattr(sys.modules[m], f)() for m, f in sizes if m in sys.modules}
+    found = {
+        "step": job.record.step,
+        "threads": [open(task).read().strip() for task in tasks],
+        "pools": pools,
+        "numpy": "numpy" in sys.modules,
+    }
+    with open("threads.jsonl", "a") as file:
+        file.write(json.dumps(found) + "\\n")
+
+Job.save_record = report
 """
 # It sleeps, but for handing memory back to the system.
 ALLOCATOR = "jemalloc_bg_thd"

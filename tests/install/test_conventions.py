@@ -40,7 +40,7 @@ def test_the_only_lint_is_that_rules_have_no_environments_of_their_own(tmp_path)
     rules = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
     shells = [part.split()[0] for part in rules.split("shell:")[1:]]
     assert len(shells) == len(lints)
-    assert set(shells) == {'"{params.script}', '"(cp'}
+    assert set(shells) == {'"{params.job}'}
 
 
 def test_make_says_what_to_do_about_an_old_python(tmp_path):

@@ -1,7 +1,16 @@
 """The workflow as a module of another."""
 
+import re
+
 from install.own_project import OwnProject
-from workflow_support import assert_same_files, read_jsonl, snapshot, write_corpus, write_jsonl
+from workflow_support import (
+    ROOT,
+    assert_same_files,
+    read_jsonl,
+    snapshot,
+    write_corpus,
+    write_jsonl,
+)
 
 SNAKEFILE = """
 import arkwright
@@ -64,11 +73,12 @@ def check_that_a_fix_and_a_forced_target_are_followed(project):
     lines = read_jsonl(project.folder / "a.jsonl")
     lines[0]["txt"] = "mended"
     write_jsonl(project.folder / "a.jsonl", lines)
-    outcome = project.run("model", "moved_features", "-R", "moved_features")
+    outcome = project.run("model", "moved_features", "-p", "-R", "moved_features")
     assert "mem_mb=1234" in outcome.output
     assert "mem_mb=4321" in outcome.output
     jobs = outcome.jobs
-    assert [jobs[rule] for rule in ("moved_pack", "moved_extract", "train", "pack")] == [1, 1, 1, 0]
+    assert (jobs["pack"], jobs["extract"]) == (1, 1)
+    assert all(record.startswith("inner/") for record in outcome.records)
     assert b"mended" in (project.folder / "model").read_bytes()
 
 
@@ -79,6 +89,17 @@ def check_that_a_stage_that_is_switched_off_loses_its_files(project):
     assert statistics.exists()
     project.run(*switched_off)
     assert not statistics.exists()
+
+
+def test_the_manuals_module_follows_an_edit(tmp_path):
+    project, manual = make_project(tmp_path), (ROOT / "docs/install.md").read_text()
+    (tmp_path / "Snakefile").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
+    project.run()
+    made = (tmp_path / "model").stat().st_mtime_ns
+    write_jsonl(tmp_path / "a.jsonl", [read_jsonl(tmp_path / "a.jsonl")[0] | {"txt": "mended"}])
+    project.run("model", "prepared/results/train/text")
+    assert (tmp_path / "prepared/results/train/text").read_text() == "a0-000 mended\n"
+    assert (tmp_path / "model").stat().st_mtime_ns > made
 
 
 def test_a_jobs_error_is_shown_without_the_workflows_handlers(tmp_path):

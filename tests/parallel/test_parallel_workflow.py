@@ -196,7 +196,7 @@ def test_training_pieces_asks_for_memory_by_the_sample(tmp_path):
         tmp_path, {"parallel": {"c": {"splits": {"train": {"src": "a"}}, "vocab": vocab}}}
     )
     (tmp_path / "a").write_text("one two\n")
-    output = project.run("parallel").output
+    output = project.run("parallel", "-p").output
     assert re.search(r"rule parallel_fit:.*?mem_mb=(\d+)", output, re.DOTALL)[1] == "6000"
 
 
@@ -209,7 +209,7 @@ def test_unaligned_or_faulty_files_stop_the_run(tmp_path):
     assert "a has 3 lines but b has 2" in project.fail("parallel")
     (tmp_path / "a").write_bytes(b"one\ntwelve\n")
     message = project.fail("parallel")
-    assert "1 faulty pairs of 2" in message
+    assert "faults in 1 of 2 entries" in message
     assert "a:2: the target is not valid UTF-8" in message
     assert len(read_jsonl(project.results / "parallel/c/train/rejects.jsonl")) == 1
 

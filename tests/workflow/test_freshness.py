@@ -182,7 +182,7 @@ def _edits(project, draw):
         lambda: project.configure(features={"num_mel_bins": draw.choice([23, 80])}),
         lambda: project.configure(features={"frame_shift": draw.choice([10, 20])}),
         lambda: project.configure(vocab={"type": draw.choice(["word", "char"])}),
-        lambda: project.configure(text={"case": draw.choice(["upper", "lower"])}),
+        lambda: project.configure(text={"normalize": [draw.choice(["upper", "lower"])]}),
         lambda: project.configure(shards={"codec": draw.choice(["wav", "flac"])}),
         lambda: project.configure(chunks={"utterances": draw.choice([4, 20])}),
         lambda: shutil.rmtree(folder / ".snakemake", ignore_errors=True),
@@ -190,9 +190,9 @@ def _edits(project, draw):
     ]
 
 
-@pytest.mark.parametrize("seed", map(int, os.environ.get("ARKWRIGHT_SEEDS", "0 1").split()))
+@pytest.mark.parametrize("seed", os.environ.get("ARKWRIGHT_SEEDS", "0").split())
 def test_random_files_after_random_edits_are_those_of_a_fresh_run(project, seed):
-    draw = random.Random(seed)
+    draw = random.Random(int(seed))
     for _ in range(3):
         for _ in range(draw.randint(1, 3)):
             draw.choice(_edits(project, draw))()

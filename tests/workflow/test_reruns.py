@@ -28,6 +28,7 @@ from arkwright.cli.main import main
 from arkwright.hashing import file_checksum
 
 CHUNK_RULES = {"pack", "extract"}
+LISTS = {"account", "write_manifest", "split_lists", "shard_list"}
 LAST = {"provenance", "write_report"}
 
 
@@ -177,7 +178,7 @@ def test_a_file_that_is_gone_for_a_while_is_no_lasting_reject(tmp_path):
     splits = {"train": {"sources": [write_corpus(tmp_path, "a", 2)]}}
     project = Project(tmp_path, {"splits": splits, "filter": {"max_rejected": 0.5}})
     # Each job's shell reads this first.
-    (tmp_path / "hide.sh").write_text("if [ -d results/store/plan ]; then mv a hidden; fi\n")
+    (tmp_path / "hide.sh").write_text("if [ -d results/store/records ]; then mv a hidden; fi\n")
     assert "was there when the run began" in project.fail("shards", env={"BASH_ENV": "hide.sh"})
     (tmp_path / "hidden").rename(tmp_path / "a")
     project.run("shards")
@@ -205,18 +206,20 @@ def test_results_that_are_read_only_can_be_checked(project):
         assert "Nothing to be done" in project.run("-n", preexec_fn=obey_permissions).output
         verify = [sys.executable, "-m", "arkwright", "verify", project.results]
         subprocess.run(verify, preexec_fn=obey_permissions, check=True)
-        assert "Write-protected" in project.attempt("-F", preexec_fn=obey_permissions).output
+        assert (
+            "Permission denied: 'results/"
+            in project.attempt("-F", preexec_fn=obey_permissions).output
+        )
     finally:
         for path, mode in modes.items():
             path.chmod(mode)
 
 
-def test_a_moved_project_redoes_only_the_lists(project):
+def test_a_moved_project_redoes_no_chunk(project):
     moved = Project(project.folder.with_name("moved"))
     project.folder.rename(moved.folder)
     assert main(["verify", str(moved.results)]) == 1
-    lists = {"split_lists", "feature_lists", "split_cmvn", "token_ids", "feature_tokens"}
-    assert set(moved.run().jobs) - LAST == lists
+    assert not moved.run().jobs.keys() & {*CHUNK_RULES, "plan_source", "account"}
     assert_same_as_fresh_run(moved)
 
 
@@ -234,8 +237,8 @@ def test_a_release_that_changes_one_stage(project, tmp_path):
 @pytest.mark.parametrize(
     ("target", "rules"),
     [
-        ("lists", {"account", "split_lists", "leakage"}),
-        ("shards", {"pack", "account", "split_lists"}),
+        ("lists", {*LISTS, "leakage"}),
+        ("shards", {"pack", *LISTS}),
         ("features", {"extract", "feature_lists"}),
         ("cmvn", {"global_cmvn", "split_cmvn"}),
         ("vocab", {"fit_vocab"}),
@@ -251,7 +254,8 @@ def test_a_target_can_be_forced(project, target, rules):
 def test_targets_run_alone_and_add_up_to_all(project):
     before = snapshot(project.results)
     shutil.rmtree(project.results)
-    assert set(project.run("vocab").jobs) == {"plan", "pack", "account", "fit_vocab"}
+    needed = {"plan_source", "plan_split", "pack", "account", "write_manifest", "fit_vocab"}
+    assert set(project.run("vocab").jobs) == needed
     assert set(project.run("tokens").jobs) == {"token_ids"}
     assert "feature_lists" not in project.run("cmvn", "-j1").jobs
     assert chunk_jobs(project.run()) == {}

@@ -249,7 +249,7 @@ def test_only_a_cuda_run_asks_for_a_gpu_and_it_never_falls_back(tmp_path, device
         "features": {"device": device, "engine": "torch"},
     }
     project = Project(tmp_path, config)
-    outcome = project.attempt("features", env={"CUDA_VISIBLE_DEVICES": ""})
+    outcome = project.attempt("features", "-p", env={"CUDA_VISIBLE_DEVICES": ""})
     assert asked in outcome.output.partition("rule extract:")[2].partition("\n\n")[0]
     if device == "cuda":
         assert outcome.code != 0 and "features.device" in outcome.errors[0]

@@ -8,12 +8,13 @@ SPEAKER_CMVN = ["{split}/cmvn.ark", "{split}/cmvn.scp"] if "speaker" in CMVN_MOD
 UTTERANCE_CMVN = (
     ["{split}/cmvn_utt.ark", "{split}/cmvn_utt.scp"] if "utterance" in CMVN_MODES else []
 )
+SPLIT_CMVN = flow.paths(*SPEAKER_CMVN, *UTTERANCE_CMVN, split=SPLITS)
 
 
 rule cmvn:
     """CMVN statistics in the configured modes."""
     input:
-        flow.target("cmvn", GLOBAL_CMVN, flow.paths(*SPEAKER_CMVN, *UTTERANCE_CMVN, split=SPLITS)),
+        flow.target("cmvn", GLOBAL_CMVN, SPLIT_CMVN, LISTS if SPLIT_CMVN else []),
 
 
 if GLOBAL_CMVN:
@@ -48,7 +49,7 @@ if GLOBAL_CMVN:
             "{params.job} {log:q}"
 
 
-if SPEAKER_CMVN or UTTERANCE_CMVN:
+if SPLIT_CMVN:
 
     rule split_cmvn:
         """Merge a split's sums by speaker, and list them by utterance."""

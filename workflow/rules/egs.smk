@@ -20,6 +20,7 @@ rule egs:
             flow.paths(
                 "{split}/egs/{name}", name=[*EGS_LISTS, *egs_steps.info], split=egs_steps.splits
             ),
+            (it for it in LISTS + FEATURE_LISTS if Path(it).parent.name in egs_steps.splits),
         ),
 
 

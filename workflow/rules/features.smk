@@ -1,18 +1,13 @@
 FEATURE_SPLITS = SPLITS if flow.config.features.enabled else []
+FEATURE_LISTS = flow.paths(
+    "{split}/feats.scp", "{split}/utt2num_frames", "{split}/frame_shift", split=FEATURE_SPLITS
+)
 
 
 rule features:
-    """Feature arks and their tables."""
+    """Feature arks and their tables, in a whole Kaldi data directory."""
     input:
-        flow.target(
-            "features",
-            flow.paths(
-                "{split}/feats.scp",
-                "{split}/utt2num_frames",
-                "{split}/frame_shift",
-                split=FEATURE_SPLITS,
-            ),
-        ),
+        flow.target("features", FEATURE_LISTS, LISTS if FEATURE_SPLITS else []),
 
 
 rule extract:

@@ -53,7 +53,7 @@ def take_inventory(root: Path) -> Inventory:
     for (step, scope), path in gathering_record_paths(root).items():
         record = record_if_any(path)
         # A split that was taken out of the configuration counts until its folder is deleted.
-        folders = (root / scope.partition("/")[0], root / "parallel" / scope)
+        folders = (root / scope.partition("/")[0], root / "parallel" / scope, root / step / scope)
         is_current = step == "plan_source" or scope.partition("/")[0] in (WHOLE_RUN, *splits)
         if record is None or is_current or any(folder.exists() for folder in folders):
             inventory.add(path, record)

@@ -49,6 +49,9 @@ class Stages:
         if record := task.record and record_if_any(task.record):
             task.audio_seconds = record.found(Decoded).get("audio_seconds", 0)
 
+    def have_begun(self) -> bool:
+        return any(task.started for task in self._tasks.values())
+
     def lines(self, only_running: bool = False) -> list[str]:
         stages: dict[str, list[_Task]] = {stage: [] for stage in STAGE_VERSIONS}
         for task in self._tasks.values():

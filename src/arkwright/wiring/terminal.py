@@ -78,7 +78,7 @@ class Terminal(logging.Handler):
         self._ended.set()
         self._clock.join()
         self._erase()
-        if self._shows_progress:
+        if self._shows_progress and self._stages.have_begun():
             self._print(self._stages.lines())
         self._print(self._errors())
 
