@@ -1,12 +1,15 @@
 """The workflow as a module of another."""
 
 import re
+import shutil
 
+import yaml
 from install.own_project import OwnProject
 from workflow_support import (
     ROOT,
     assert_same_files,
     read_jsonl,
+    read_table,
     snapshot,
     write_corpus,
     write_jsonl,
@@ -50,7 +53,8 @@ rule everything:
 def make_project(folder):
     project = OwnProject(folder)
     (folder / "Snakefile").write_text(SNAKEFILE)
-    project.configure({"data": {"splits": {"train": {"sources": [write_corpus(folder, "a", 4)]}}}})
+    data = {"splits": {"train": {"sources": [write_corpus(folder, "a", 4)]}}}
+    project.configure({"data": data})
     return project
 
 
@@ -92,13 +96,17 @@ def check_that_a_stage_that_is_switched_off_loses_its_files(project):
 
 
 def test_the_manuals_module_follows_an_edit(tmp_path):
-    project, manual = make_project(tmp_path), (ROOT / "docs/install.md").read_text()
+    project, manual = OwnProject(tmp_path), (ROOT / "docs/install.md").read_text()
     (tmp_path / "Snakefile").write_text(re.search("```python\n(.*?)```", manual, re.DOTALL)[1])
-    project.run()
-    made = (tmp_path / "model").stat().st_mtime_ns
-    write_jsonl(tmp_path / "a.jsonl", [read_jsonl(tmp_path / "a.jsonl")[0] | {"txt": "mended"}])
+    shutil.copytree(ROOT / "demo", tmp_path / "demo")
+    project.configure({"data": yaml.safe_load((ROOT / "config/config.yaml").read_bytes())})
+    project.run("model", "data_all")
+    assert (tmp_path / "prepared/results/parallel/ende/train/index.npy").exists()
+    made, source = (tmp_path / "model").stat().st_mtime_ns, tmp_path / "demo/mandarin/train.jsonl"
+    first, *others = read_jsonl(source)
+    write_jsonl(source, [first | {"txt": "mended"}, *others])
     project.run("model", "prepared/results/train/text")
-    assert (tmp_path / "prepared/results/train/text").read_text() == "a0-000 mended\n"
+    assert read_table(tmp_path / "prepared/results/train/text")[first["key"]] == "mended"
     assert (tmp_path / "model").stat().st_mtime_ns > made
 
 

@@ -210,7 +210,7 @@ def test_unaligned_or_faulty_files_stop_the_run(tmp_path):
     (tmp_path / "a").write_bytes(b"one\ntwelve\n")
     message = project.fail("parallel")
     assert "faults in 1 of 2 entries" in message
-    assert "a:2: the target is not valid UTF-8" in message
+    assert "(a:2): the target is not valid UTF-8" in message
     assert len(read_jsonl(project.results / "parallel/c/train/rejects.jsonl")) == 1
 
 

@@ -168,7 +168,7 @@ def test_snakemakes_lock_is_lifted_only_once_its_holder_has_died_here(project):
 
     foreign = project.folder / ".snakemake/locks/7.input.lock"
     foreign.write_text("results/store/shards/a.tar\nother/results/store/stamps/plan\n")
-    project.run(*with_lock, "plan")
+    project.run("plan")
     assert list(foreign.parent.iterdir()) == [foreign]
     project.run(*with_lock)
 

@@ -44,13 +44,17 @@ class Flow:
         """What runs a script."""
 
     def path(self, name: str) -> str:
-        return f"{self.root}/{name}"
+        return hooks.without_more_prefix(f"{self.root}/{name}")
 
     def paths(self, *names: str, **wildcards: Iterable[str]) -> list[str]:
         """Each name, for each value of its wildcard."""
         for wildcard, values in wildcards.items():
             names = tuple(it.replace(f"{{{wildcard}}}", one) for one in values for it in names)
         return list(map(self.path, names))
+
+    def files(self, paths: Iterable[Path]) -> list[str]:
+        """The same for paths that begin with `root`."""
+        return [hooks.without_more_prefix(str(path)) for path in paths]
 
     def name(self, path: str) -> str:
         """The reverse of `path`."""

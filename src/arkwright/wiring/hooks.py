@@ -6,14 +6,20 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from snakemake.io import flag
 from snakemake.jobs import Reason
 from snakemake.logging import logger
+from snakemake.path_modifier import PATH_MODIFIER_FLAG
 
 
 def results_folder(workflow: Any, output: str) -> Path:
     """`output`, under the `prefix:` of a module. Snakemake leaves absolute paths as they are."""
-    prefixed = Path(workflow.modifier.path_modifier.modify(f"{Path(output)}/x", "output")).parent
-    return prefixed if prefixed == Path(output) else prefixed.absolute()
+    return Path(workflow.modifier.path_modifier.modify(f"{Path(output)}/x", "output")).parent
+
+
+def without_more_prefix(path: str) -> str:
+    """A path in `results_folder`, marked so that a module's `prefix:` is not put on again."""
+    return flag(path, PATH_MODIFIER_FLAG)
 
 
 def renamer(workflow: Any) -> Callable[[str], str]:

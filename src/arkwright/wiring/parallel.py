@@ -144,11 +144,11 @@ class Pairs:
 
     def fit_on(self, wildcards: Any) -> list[str]:
         corpus = self._corpus(wildcards)
-        return list(map(str, corpus.plans(corpus.fit_on)))
+        return self._flow.files(corpus.plans(corpus.fit_on))
 
     def training(self, wildcards: Any) -> list[str]:
         corpus = self._corpus(wildcards)
-        return list(map(str, corpus.plans(corpus.compared_with(_split(wildcards)))))
+        return self._flow.files(corpus.plans(corpus.compared_with(_split(wildcards))))
 
     def vocabulary(self, wildcards: Any) -> str:
         return self._flow.path(f"parallel/{self._corpus(wildcards).name}/{SETTINGS}")
@@ -157,7 +157,7 @@ class Pairs:
         """A job has a vocabulary's name only once the plans that it stands for are made."""
         corpus = self._corpus(wildcards)
         records = chunk_records(self._flow.root, corpus.cleaned, corpus.plans(corpus.fit_on))
-        return list(map(str, records))
+        return self._flow.files(records)
 
     def cleaned(self, wildcards: Any) -> str:
         return self._flow.path(self._corpus(wildcards).cleaned.format(chunk=wildcards.chunk))
@@ -173,7 +173,7 @@ class Pairs:
         fitted = fitted_name(self._await(corpus, corpus.fit_on))
         records = chunk_records(root, corpus.cleaned, read)
         records += chunk_records(root, corpus.encoded, read[:1], fitted)
-        return [*map(str, records), self.fitted(wildcards)]
+        return [*self._flow.files(records), self.fitted(wildcards)]
 
     def _await(self, corpus: Corpus, splits: Iterable[str]) -> list[Path]:
         return [self._flow.finished("parallel_plan", pairs=f"{corpus.name}/{it}") for it in splits]

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -147,9 +148,8 @@ class Chunks:
 
         def records_of_chunks(wildcards: Any) -> list[str]:
             plans = [self._plan(split) for split in splits or [wildcards.split]]
-            return [
-                str(it) for plan in plans for it in chunk_records(self._flow.root, pattern, plan)
-            ]
+            records = (chunk_records(self._flow.root, pattern, plan) for plan in plans)
+            return self._flow.files(chain(*records))
 
         return records_of_chunks
 
