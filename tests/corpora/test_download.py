@@ -38,6 +38,12 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Range", f"bytes {start}-{len(BODY) - 1}/{len(BODY)}")
         if act == "label as gzip":
             self.send_header("Content-Encoding", "gzip")
+        if act == "chunks":
+            self.send_header("Transfer-Encoding", "chunked")
+            self.end_headers()
+            for part in (BODY[:-100], BODY[-100:], b""):
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(part), part))
+            return
         self.send_header("Content-Length", str(len(BODY) - start))
         self.end_headers()
         self.wfile.write(BODY[start : start + 200_000 if act in ("drop", "stall") else None])
@@ -90,6 +96,7 @@ def test_downloads_once_and_reports_progress(server, target, caplog, algorithm):
         ([503, 429], [0, 0, 0]),
         (["drop", 302], [0, 200_000, 200_000]),
         (["label as gzip"], [0]),
+        (["chunks"], [0]),
     ],
 )
 def test_unreliable_servers(server, target, script, starts):

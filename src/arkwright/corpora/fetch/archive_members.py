@@ -1,4 +1,4 @@
-"""The members of tar and zip archives, in one shape. The format is told from the content."""
+"""The members of tar and zip archives, as tarfile has them. The content tells the format."""
 
 import calendar
 import stat
@@ -7,30 +7,27 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Any
 
 from arkwright.formats.decompression import decompress, is_damage
 
-Kind = Literal["file", "folder", "symlink", "hardlink", "device"]
+Members = Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]
+"""Each member, and a file's content, which is valid until the next member is taken."""
 
 _BLOCK_BYTES = 1 << 20
 _MAX_LINK_BYTES = 4096
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
+_ZIP_TYPES = {
+    stat.S_IFDIR: tarfile.DIRTYPE,
+    stat.S_IFLNK: tarfile.SYMTYPE,
+    stat.S_IFCHR: tarfile.CHRTYPE,
+    stat.S_IFBLK: tarfile.BLKTYPE,
+}
 
 
 class BadArchive(Exception):
     """What is wrong with an archive, for the caller to add its name to."""
-
-
-class ArchiveMember(NamedTuple):
-    name: str
-    kind: Kind
-    size: int
-    mtime: float
-    link: str
-    content: IO[bytes] | None
-    """Of a file; valid until the next member is taken."""
 
 
 def is_archive(path: Path) -> bool:
@@ -44,7 +41,7 @@ def is_archive(path: Path) -> bool:
 
 
 @contextmanager
-def open_members(path: Path, max_bytes: int) -> Iterator[Iterator[ArchiveMember]]:
+def open_members(path: Path, max_bytes: int) -> Iterator[Members]:
     """Damage found while the members or their contents are read raises BadArchive."""
     with _opened(path) as file:
         head = file.read(tarfile.BLOCKSIZE)
@@ -96,14 +93,11 @@ class _Metered:
         return self.latest
 
 
-def _tar_members(file: IO[bytes], max_bytes: int) -> Iterator[ArchiveMember]:
+def _tar_members(file: IO[bytes], max_bytes: int) -> Members:
     metered: Any = _Metered(file, max_bytes)
     with tarfile.open(fileobj=metered, mode="r:", encoding="utf-8") as tar:
         while info := tar.next():
-            content = tar.extractfile(info) if info.isfile() else None
-            yield ArchiveMember(
-                info.name, _tar_kind(info), info.size, info.mtime, info.linkname, content
-            )
+            yield info, tar.extractfile(info) if info.isfile() else None
             # tarfile would remember every member of an archive with millions.
             tar.members.clear()  # type: ignore[attr-defined]
     # tarfile takes a damaged or missing header for the end, which is really all zeros.
@@ -115,36 +109,23 @@ def _tar_members(file: IO[bytes], max_bytes: int) -> Iterator[ArchiveMember]:
             raise tarfile.ReadError("more data follows the end mark")
 
 
-def _tar_kind(info: tarfile.TarInfo) -> Kind:
-    if info.isfile():
-        return "file"
-    if info.isdir():
-        return "folder"
-    return "symlink" if info.issym() else "hardlink" if info.islnk() else "device"
-
-
-def _zip_members(file: IO[bytes]) -> Iterator[ArchiveMember]:
+def _zip_members(file: IO[bytes]) -> Members:
     with zipfile.ZipFile(file) as archive:
         for info in archive.infolist():
-            name, mode = _zip_name(info), stat.S_IFMT(info.external_attr >> 16)
+            member = tarfile.TarInfo(name := _zip_name(info))
             if info.flag_bits & _ZIP_ENCRYPTED:
                 raise BadArchive(f"{name!r} is encrypted; unpack the archive with its password")
             if info.header_offset < 0:
                 raise zipfile.BadZipFile("its start is missing")
             # Zip times have no zone; reading them as UTC gives the same result everywhere.
             year, month, *rest = info.date_time
-            mtime = calendar.timegm((year, min(max(month, 1), 12), *rest))
+            member.mtime = calendar.timegm((year, min(max(month, 1), 12), *rest))
+            mode = stat.S_IFDIR if name.endswith("/") else stat.S_IFMT(info.external_attr >> 16)
+            member.type, member.size = _ZIP_TYPES.get(mode, tarfile.REGTYPE), info.file_size
             with archive.open(info) as content:
-                if name.endswith("/") or mode == stat.S_IFDIR:
-                    yield ArchiveMember(name, "folder", 0, mtime, "", None)
-                elif mode == stat.S_IFLNK:
-                    yield ArchiveMember(
-                        name, "symlink", 0, mtime, content.read(_MAX_LINK_BYTES).decode(), None
-                    )
-                elif mode in (stat.S_IFCHR, stat.S_IFBLK):
-                    yield ArchiveMember(name, "device", 0, mtime, "", None)
-                else:
-                    yield ArchiveMember(name, "file", info.file_size, mtime, "", content)
+                if member.issym():
+                    member.linkname = content.read(_MAX_LINK_BYTES).decode()
+                yield member, content if member.isfile() else None
 
 
 def _zip_name(info: zipfile.ZipInfo) -> str:

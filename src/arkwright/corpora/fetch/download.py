@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urlsplit
@@ -24,7 +25,7 @@ TIMEOUT_SECONDS = 60.0
 # The waits between attempts. An attempt that gets further than any before starts them afresh.
 RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _MEGABYTE = 1_000_000
-_BLOCK_BYTES = 1 << 16
+_BLOCKS = 16  # to a megabyte; a broken connection loses at most one
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 _NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}
 logger = logging.getLogger(__name__)
@@ -39,28 +40,26 @@ def download(url: str, checksum: str, destination: Path) -> None:
 
     Bytes gather in `destination` + `.part`, from which a later call continues.
     """
-    if not url.lower().startswith(("http://", "https://")):
-        raise ArkwrightError(f"{_shown(url)}: only http and https URLs can be downloaded")
-    algorithm, expected = parse_checksum(checksum)
+    parse_checksum(checksum)  # before hours of transfer
     partial = destination.with_name(destination.name + ".part")
     destination.parent.mkdir(parents=True, exist_ok=True)
     with _locked(partial) as file:
         try:
-            if destination.is_file() and _digest(destination, algorithm) == expected:
+            if destination.is_file() and not _mismatch(destination, checksum):
                 file.truncate(0)
                 return
             resumed = _fetch(url, file)
-            actual = _digest(partial, algorithm)
-            if actual != expected and resumed:
+            if (mismatch := _mismatch(partial, checksum)) and resumed:
                 logger.info("The earlier bytes do not fit the later ones; starting again.")
                 file.truncate(0)
                 _fetch(url, file)
-                actual = _digest(partial, algorithm)
-            if actual != expected:
-                size = _size(file)
+                mismatch = _mismatch(partial, checksum)
+            if mismatch:
                 file.truncate(0)
-                raise _mismatch(_shown(url), size, algorithm, actual, expected)
+                raise ArkwrightError(mismatch)
             os.replace(partial, destination)
+        except ArkwrightError as error:
+            raise ArkwrightError(f"{_shown(url)}: {error}") from None
         finally:
             if not _size(file):
                 partial.unlink(missing_ok=True)
@@ -68,23 +67,20 @@ def download(url: str, checksum: str, destination: Path) -> None:
 
 def verify_checksum(path: Path, checksum: str) -> None:
     """Check an archive that is already on disk."""
-    algorithm, expected = parse_checksum(checksum)
     try:
-        actual = _digest(path, algorithm)
+        if mismatch := _mismatch(path, checksum):
+            raise ArkwrightError(f"{path}: {mismatch}")
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ArkwrightError(f"{path}: {error.strerror}") from None
-    if actual != expected:
-        raise _mismatch(str(path), path.stat().st_size, algorithm, actual, expected)
 
 
-def _digest(path: Path, algorithm: str) -> str:
+def _mismatch(path: Path, checksum: str) -> str | None:
+    algorithm, expected = parse_checksum(checksum)
     with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest()
-
-
-def _mismatch(place: str, size: int, algorithm: str, actual: str, expected: str) -> ArkwrightError:
-    return ArkwrightError(
-        f"{place}: its {size:,} bytes have the checksum {algorithm}:{actual}, not "
+        if (actual := hashlib.file_digest(file, algorithm).hexdigest()) == expected:
+            return None
+    return (
+        f"its {path.stat().st_size:,} bytes have the checksum {algorithm}:{actual}, not "
         f"{algorithm}:{expected}. The file is damaged or another one, or `checksum` is wrong."
     )
 
@@ -125,10 +121,9 @@ def _fetch(url: str, file: BinaryIO) -> bool:
         except _Interrupted as problem:
             if _size(file) > furthest:
                 waits, furthest = iter(RETRY_SECONDS), _size(file)
-            wait = next(waits, None)
-            if wait is None:
+            if (wait := next(waits, None)) is None:
                 raise ArkwrightError(
-                    f"{_shown(url)}: {problem}, in {len(RETRY_SECONDS) + 1} attempts. "
+                    f"{problem}, in {len(RETRY_SECONDS) + 1} attempts. "
                     f"Run again to continue from byte {_size(file):,}."
                 ) from None
             logger.warning("%s: %s; trying again in %g s", _shown(url), problem, wait)
@@ -144,31 +139,26 @@ def _attempt(url: str, file: BinaryIO) -> bool:
             if status == 416 and have:
                 return True
             if status not in (200, 206):
-                answer = f"the server answered {status} {response.reason}"
-                if status in _PASSING_STATUSES:
-                    raise _Interrupted(answer)
-                raise ArkwrightError(f"{_shown(url)}: {answer}")
+                failure = _Interrupted if status in _PASSING_STATUSES else ArkwrightError
+                raise failure(f"the server answered {status} {response.reason}")
             start, total = _extent(response)
             if start > have:
                 file.truncate(0)
                 raise _Interrupted("the server sent another part than was asked for")
             file.truncate(start)
-            left = -(-(total - start) // _MEGABYTE) if total else None
-            for _ in progress(_save(response, file), "megabytes", left):
-                pass
+            _save(response, file, -(-(total - start) // _MEGABYTE) if total else None)
             if total and _size(file) < total:
                 raise _Interrupted("the server sent only a part")
             return start > 0
     except requests.exceptions.SSLError:
         problem = "the secure connection failed; a private authority goes in REQUESTS_CA_BUNDLE"
-        raise ArkwrightError(f"{_shown(url)}: {problem}") from None
+        raise ArkwrightError(problem) from None
     except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
         raise _Interrupted(f"no answer for {TIMEOUT_SECONDS:g} s") from None
     except requests.TooManyRedirects:
-        raise ArkwrightError(f"{_shown(url)}: it redirects without end") from None
+        raise ArkwrightError("it redirects without end") from None
     except ValueError:
-        problem = "it is not, or does not lead to, a valid http or https URL"
-        raise ArkwrightError(f"{_shown(url)}: {problem}") from None
+        raise ArkwrightError("it is not, or does not lead to, a valid http or https URL") from None
     except requests.ConnectionError:
         raise _Interrupted(f"no connection to {urlsplit(url).hostname}") from None
     except (requests.RequestException, urllib3.exceptions.HTTPError):
@@ -186,15 +176,9 @@ def _extent(response: requests.Response) -> tuple[int, int | None]:
     return int(match[1]), int(match[2]) if match[2] else None
 
 
-def _save(response: requests.Response, file: BinaryIO) -> Iterator[None]:
-    """Append the body, yielding after each megabyte."""
-    received = 0
+def _save(response: requests.Response, file: BinaryIO, megabytes: int | None) -> None:
     # Not decoded: servers often label a .tar.gz as gzip-encoded, and the checksum is of the .gz.
-    for block in response.raw.stream(_BLOCK_BYTES, decode_content=False):
-        file.write(block)
-        received += len(block)
-        if received >= _MEGABYTE:
-            received -= _MEGABYTE
-            yield
-    if received:
-        yield
+    blocks = iter(lambda: response.raw.read(_MEGABYTE // _BLOCKS, decode_content=False), b"")
+    saved = iter(lambda: sum(map(file.write, islice(blocks, _BLOCKS))), 0)
+    for _ in progress(saved, "megabytes", megabytes):
+        file.flush()

@@ -6,14 +6,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tarfile import TarInfo
+from typing import IO
 
 from arkwright.atomic import is_abandoned, partial_path, remove
-from arkwright.corpora.fetch.archive_members import (
-    ArchiveMember,
-    BadArchive,
-    is_archive,
-    open_members,
-)
+from arkwright.corpora.fetch.archive_members import BadArchive, is_archive, open_members
 from arkwright.corpora.options import ARCHIVE_SUFFIXES
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
@@ -89,18 +86,18 @@ class _Tree:
     def __init__(self, root: Path, max_bytes: int) -> None:
         self._root, self._max_bytes = root, max_bytes
         self._bytes = 0
-        self._symlinks: dict[Path, ArchiveMember] = {}
+        self._symlinks: dict[Path, TarInfo] = {}
 
     def extract(self, archive: Path, folder: Path, may_replace: bool) -> list[Path]:
         """Return the files whose names are those of archives."""
         archives = set()
         with open_members(archive, self._max_bytes) as members:
-            for member in progress(members, "archive members"):
+            for member, content in progress(members, "archive members"):
                 path = _inside(folder, member.name)
                 with _name_errors_reported(member):
                     if may_replace or not path.is_file():
-                        self._add(member, path, folder)
-                    elif not _same_content(member, path):
+                        self._add(member, content, path, folder)
+                    elif not _same_content(content, path):
                         raise BadArchive(f"{member.name!r} would replace a different file")
                 if member.name.lower().endswith(ARCHIVE_SUFFIXES):
                     archives.add(path)
@@ -109,37 +106,39 @@ class _Tree:
     def make_symlinks(self) -> None:
         for path, member in self._symlinks.items():
             with _name_errors_reported(member):
-                os.symlink(_system_name(member.link), path)
+                os.symlink(_system_name(member.linkname), path)
         # Checked once all exist, as one link can change where another leads.
         for path, member in self._symlinks.items():
             if not _stays_inside(path, self._root):
-                raise BadArchive(f"{member.name!r} links outside the folder, to {member.link!r}")
+                raise BadArchive(
+                    f"{member.name!r} links outside the folder, to {member.linkname!r}"
+                )
 
-    def _add(self, member: ArchiveMember, path: Path, folder: Path) -> None:
-        if member.kind == "device":
+    def _add(self, member: TarInfo, content: IO[bytes] | None, path: Path, folder: Path) -> None:
+        if not (member.isfile() or member.isdir() or member.issym() or member.islnk()):
             raise BadArchive(f"{member.name!r} is a device or a pipe")
         self._spend(_ENTRY_BYTES + max(member.size, 0))
-        self._make_folder(path if member.kind == "folder" else path.parent)
-        if member.kind == "folder":
+        self._make_folder(path if member.isdir() else path.parent)
+        if member.isdir():
             return
-        source = _inside(folder, member.link) if member.kind == "hardlink" else None
+        source = _inside(folder, member.linkname) if member.islnk() else None
         if source is not None and not source.is_file():
-            raise BadArchive(f"{member.name!r} links to {member.link!r}, which is not a member")
+            raise BadArchive(f"{member.name!r} links to {member.linkname!r}, which is not a member")
         if source == path:
             return
         path.unlink(missing_ok=True)
         self._symlinks.pop(path, None)
-        if member.content is not None:
+        if content is not None:
             with path.open("xb") as file:
-                shutil.copyfileobj(member.content, file, _COPY_BYTES)
+                shutil.copyfileobj(content, file, _COPY_BYTES)
             with suppress(OverflowError, ValueError):
                 os.utime(path, (member.mtime, member.mtime))
         elif source is not None:
             os.link(source, path)
-        elif member.link and "\0" not in member.link:
+        elif member.linkname and "\0" not in member.linkname:
             self._symlinks[path] = member
         else:
-            raise BadArchive(f"{member.name!r} links to {member.link!r}, which is not a name")
+            raise BadArchive(f"{member.name!r} links to {member.linkname!r}, which is not a name")
 
     def _make_folder(self, path: Path) -> None:
         if not path.is_dir():
@@ -156,14 +155,14 @@ class _Tree:
             )
 
 
-def _same_content(member: ArchiveMember, path: Path) -> bool:
-    if member.content is None or member.size != path.stat().st_size:
+def _same_content(content: IO[bytes] | None, path: Path) -> bool:
+    if content is None:
         return False
     with path.open("rb") as file:
         while block := file.read(_COPY_BYTES):
-            if block != member.content.read(len(block)):
+            if block != content.read(len(block)):
                 return False
-    return True
+    return not content.read(1)
 
 
 def _inside(folder: Path, name: str) -> Path:
@@ -202,7 +201,7 @@ def _stays_inside(link: Path, root: Path) -> bool:
 
 
 @contextmanager
-def _name_errors_reported(member: ArchiveMember) -> Iterator[None]:
+def _name_errors_reported(member: TarInfo) -> Iterator[None]:
     try:
         yield
     except OSError as error:
