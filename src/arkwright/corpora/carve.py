@@ -11,6 +11,7 @@ stay the same, adding data has these effects and no others:
 
 import os
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import NamedTuple
@@ -42,12 +43,11 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
     for listing in listings:
         options = listing.options
         if options.carve is not None:
-            places = (
-                place and os.path.realpath(place) for place in (options.archive, options.path)
-            )
+            places = (it and os.path.realpath(it) for it in (options.archive, options.path))
             groups.setdefault((options.format, *places), []).append(listing)
     for group in groups.values():
-        requests, place = requests_of(group), group[0].options.archive or group[0].options.path
+        requests = {split: options.carve for split, _, options in group if options.carve}
+        place = group[0].options.archive or group[0].options.path
         if len(requests) < len(group):
             raise ConfigError(f"A split carves from {place} twice")
         first, *others = (
@@ -60,10 +60,6 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
             )
         check_requests(requests)
     return list(groups.values())
-
-
-def requests_of(listings: Iterable[Listing]) -> dict[str, Carve]:
-    return {split: options.carve for split, _, options in listings if options.carve is not None}
 
 
 def check_requests(requests: Mapping[str, Carve]) -> None:
@@ -103,12 +99,7 @@ def carve(
             f"{', '.join(requests)} to have their own. List separate sources instead of `carve`"
         )
     rest = next((name for name, request in requests.items() if request == "rest"), None)
-    owners = _assign_shares(groups, _sizes(requests, "share"), rest, seed)
-    hours = _sizes(requests, "hours")
-    for name, wanted in hours.items():
-        _assign_hours(name, wanted, groups, owners, rest, seed, seconds)
-    for name in sorted(requests):
-        _keep_from_being_empty(name, owners, rest, seed)
+    owners = _draw_owners(groups, requests, rest, seed, seconds)
 
     # A reject names no speaker. It goes with an utterance drawn by its key, so that each split
     # gets its part of the source's faults.
@@ -147,48 +138,36 @@ def _sizes(requests: Mapping[str, Carve], unit: str) -> dict[str, float]:
     }
 
 
-def _assign_shares(
-    groups: Iterable[str], shares: dict[str, float], rest: str | None, seed: int
-) -> dict[str, str | None]:
-    takers = [*shares, rest]
-    bounds = [round(total, 9) * 2**64 for total in accumulate(shares.values())]
-    return {
-        group: takers[bisect_right(bounds, stable_hash(seed, "share", group))] for group in groups
-    }
-
-
-def _assign_hours(
-    name: str,
-    hours: float,
+def _draw_owners(
     groups: dict[str, list[Utterance]],
-    owners: dict[str, str | None],
+    requests: Mapping[str, Carve],
     rest: str | None,
     seed: int,
     seconds: Callable[[Utterance], float],
-) -> None:
-    taken = 0.0
-    for group in _ranked(name, [group for group in groups if owners[group] == rest], seed):
-        owners[group] = name
-        taken += sum(map(seconds, groups[group]))
-        if taken >= 3600 * hours:
-            return
-    if groups:
-        raise ArkwrightError(
-            f"The split {name} is to carve {hours:g} hours from a source that has only "
-            f"{taken / 3600:.3g} to give (it begins at {next(iter(groups.values()))[0].source})"
-        )
-
-
-def _keep_from_being_empty(
-    name: str, owners: dict[str, str | None], rest: str | None, seed: int
-) -> None:
-    held: dict[str | None, list[str]] = {}
-    for group, owner in owners.items():
-        held.setdefault(owner, []).append(group)
-    if held and name not in held:
-        donors = [owner for owner in held if owner is None or len(held[owner]) > 1]
-        donor = max(donors, key=lambda owner: (owner == rest, len(held[owner]), owner))
-        owners[_ranked(name, held[donor], seed)[0]] = name
+) -> dict[str, str | None]:
+    """The split of each group: first by shares, then by hours from the rest."""
+    shares = _sizes(requests, "share")
+    takers = [*shares, rest]
+    bounds = [round(total, 9) * 2**64 for total in accumulate(shares.values())]
+    owners = {it: takers[bisect_right(bounds, stable_hash(seed, "share", it))] for it in groups}
+    for name, hours in _sizes(requests, "hours").items():
+        taken = 0.0
+        for group in _ranked(name, [group for group in groups if owners[group] == rest], seed):
+            owners[group] = name
+            if (taken := taken + sum(map(seconds, groups[group]))) >= 3600 * hours:
+                break
+        if groups and taken < 3600 * hours:
+            raise ArkwrightError(
+                f"The split {name} is to carve {hours:g} hours from a source that has only "
+                f"{taken / 3600:.3g} to give (it begins at {next(iter(groups.values()))[0].source})"
+            )
+    for name in sorted(requests):
+        held = Counter(owners.values())
+        if held and name not in held:  # It would be empty, so it gets one from another.
+            donors = [owner for owner in held if owner is None or held[owner] > 1]
+            donor = max(donors, key=lambda owner: (owner == rest, held[owner], owner))
+            owners[_ranked(name, [it for it in groups if owners[it] == donor], seed)[0]] = name
+    return owners
 
 
 def _ranked(name: str, groups: list[str], seed: int) -> list[str]:

@@ -1,6 +1,7 @@
 """The rules that hold for every reader's entries: keys, speakers, constants and transcripts."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from arkwright.corpora.names import is_usable_name, usable_name
 from arkwright.corpora.options import SourceOptions
@@ -12,20 +13,12 @@ from arkwright.manifest.fields import CATEGORIES
 from arkwright.reasons import Reason
 
 
-def conform(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
-    return _settle_transcripts(_settle_names(entries, source.options), source)
-
-
-def _settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[Entry]:
+def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[Entry]:
     """Apply constants and prefixes, and check that each key is usable and used once."""
     constants = {name: value for name in CATEGORIES if (value := getattr(options, name))}
     constants |= options.fields
-    prefix, speaker_prefix, default_speaker = (
-        options.prefix,
-        options.speaker_prefix,
-        options.speaker,
-    )
-    speakers: dict[str, str] = {}
+    prefix, default_speaker = options.prefix, options.speaker
+    speaker_name = cache(usable_name)  # Also makes a speaker's utterances share one string.
     places: dict[str, str] = {}
     for entry in entries:
         key = entry.key
@@ -43,11 +36,8 @@ def _settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[
                 speaker = default_speaker
                 entry.fields = {**(entry.fields or {}), "speaker": speaker}
             if speaker:
-                # Also makes a speaker's utterances share one string.
-                speaker = speakers.get(speaker) or speakers.setdefault(
-                    speaker, usable_name(speaker)
-                )
-                if speaker_prefix and speaker and not key.startswith(speaker + "-"):
+                speaker = speaker_name(speaker)
+                if options.speaker_prefix and speaker and not key.startswith(speaker + "-"):
                     key = f"{speaker}-{key}"
             entry.key, entry.speaker = key, speaker or None
         if key in places:
@@ -65,7 +55,7 @@ def _reject_for_key(entry: Entry, prefix: str) -> Reject:
     return Reject(key, Reason.BAD_ENTRY, detail, entry.source)
 
 
-def _settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
+def settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
     """Reject utterances without a transcript, unless none in the source has one."""
     undecided: list[Entry] = []
     entry = None
@@ -91,7 +81,6 @@ def _settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[En
 
 def _require_transcript(entry: Entry) -> Entry:
     if isinstance(entry, Utterance) and entry.text is None:
-        return Reject(
-            entry.key, Reason.NO_TRANSCRIPT, "the transcript is missing or empty", entry.source
-        )
+        detail = "the transcript is missing or empty"
+        return Reject(entry.key, Reason.NO_TRANSCRIPT, detail, entry.source)
     return entry

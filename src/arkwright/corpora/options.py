@@ -145,6 +145,11 @@ class SourceOptions(Settings):
     def is_remote(self) -> bool:
         return self.archive is not None and _SCHEME.match(self.archive) is not None
 
+    @property
+    def named_columns(self) -> dict[str, str | None]:
+        """The column of each role, where `columns` is a mapping."""
+        return self.columns if isinstance(self.columns, dict) else {}
+
     def unpacked_in(self, folder: str | os.PathLike[str]) -> Self:
         """These options, with `path` pointing into the folder that `archive` was unpacked in."""
         path = os.path.normpath(os.path.join(folder, self.path or ""))
@@ -153,10 +158,8 @@ class SourceOptions(Settings):
     @model_validator(mode="before")
     @classmethod
     def _move_archive_out_of_path(cls, value: Any) -> Any:
-        if not isinstance(value, Mapping) or value.get("archive") is not None:
-            return value
-        path = value.get("path")
-        if not isinstance(path, str):
+        path = value.get("path") if isinstance(value, Mapping) else None
+        if not isinstance(path, str) or value.get("archive") is not None:
             return value
         if value.get("format") == "shards":
             if _SCHEME.match(path):

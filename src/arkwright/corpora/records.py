@@ -3,20 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from arkwright.audio.source import Span
 from arkwright.corpora.locate import AudioLocator, portable_path
-from arkwright.corpora.names import (
-    RESERVED_FIELDS,
-    ROLES,
-    derive_key,
-    split_suffix,
-)
+from arkwright.corpora.names import RESERVED_FIELDS, ROLES, derive_key, split_suffix
 from arkwright.corpora.source import Source
-from arkwright.corpora.utterance import WHOLE_RECORDING, Reject, Utterance
+from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
 from arkwright.corpora.values import BadEntry, SpanParser, as_text, parse_speech_tokens
 from arkwright.errors import ArkwrightError
 from arkwright.formats.jsonlines import parse_object
@@ -89,9 +84,8 @@ class ColumnRoles:
         for name in self.unknown:
             if (value := record[name]) is not None and value != "":
                 # Under a reserved name it would pass for something else in the outputs.
-                (fields.setdefault("extra", {}) if name in RESERVED_FIELDS else fields)[name] = (
-                    value
-                )
+                home = fields.setdefault("extra", {}) if name in RESERVED_FIELDS else fields
+                home[name] = value
         if "extra" in fields or "speech_token" in fields:
             _tidy_extra(fields)
         return fields or None
@@ -136,9 +130,7 @@ class RecordReader:
         self._spans = SpanParser()
         self._folder = os.path.join(os.path.abspath(os.path.dirname(manifest)), "")
 
-    def entry(
-        self, record: Mapping[Any, Any], layout: ColumnRoles, place: str
-    ) -> Utterance | Reject:
+    def entry(self, record: Mapping[Any, Any], layout: ColumnRoles, place: str) -> Entry:
         # This runs a million times, so the usual case of plain text takes no call.
         value, (key_name, audio_name, text_name) = record.get, layout.main_names
         key, written, text = None, value(audio_name), None
@@ -175,16 +167,24 @@ class RecordReader:
         return derive_key(stem.split("/"), speaker)
 
 
-def unrecognised_text(place: str, names: Sequence[str]) -> ArkwrightError:
-    return ArkwrightError(
-        f"{place}: found no transcripts under a usual name. If they are in one of "
-        f"{', '.join(map(repr, names))}, say which with `columns: {{text: NAME}}`; if there are "
-        "none, set `transcripts: false`"
-    )
-
-
-def missing_column(place: str, role: str, wanted: str, names: Iterable[str]) -> ArkwrightError:
-    return ArkwrightError(
-        f"{place}: `columns` gives '{wanted}' as the {role}, but there are only "
-        f"{', '.join(map(repr, names))}"
-    )
+def check_roles(
+    source: Source, place: str, names: Iterable[str], filled: Container[str], text_like: list[str]
+) -> None:
+    """Stop if a list's `names` leave a role unfilled, where only `columns` can settle that."""
+    columns, listed = source.options.named_columns, ", ".join(map(repr, names))
+    for role, wanted in columns.items():
+        if wanted and role not in filled:
+            raise ArkwrightError(
+                f"{place}: `columns` gives '{wanted}' as the {role}, but there are only {listed}"
+            )
+    if "audio" not in filled:
+        raise ArkwrightError(
+            f"{place}: found no audio column or field. Say which of {listed} is the audio, "
+            "with `columns: {audio: NAME}`"
+        )
+    if text_like and source.wants_transcripts and "text" not in filled and "text" not in columns:
+        raise ArkwrightError(
+            f"{place}: found no transcripts under a usual name. If they are in one of "
+            f"{', '.join(map(repr, text_like))}, say which with `columns: {{text: NAME}}`; if "
+            "there are none, set `transcripts: false`"
+        )

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterator
 from importlib import import_module
 
-from arkwright.corpora.conform import conform
+from arkwright.corpora.conform import settle_names, settle_transcripts
 from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.source import Source
-from arkwright.corpora.utterance import Reject, Utterance
+from arkwright.corpora.utterance import Entry
 
 
-def read_source(
-    options: SourceOptions, watch: Callable[[str], None]
-) -> Iterator[Utterance | Reject]:
+def read_source(options: SourceOptions, watch: Callable[[str], None]) -> Iterator[Entry]:
     """One utterance or one reject for each entry of a source. No audio is opened.
 
     `watch` is given each file that is read or looked for, and each folder that is listed, before
@@ -19,4 +17,4 @@ def read_source(
     """
     source = Source(options, watch)
     reader = import_module(f"arkwright.corpora.readers.{options.format}")
-    return conform(reader.read(source), source)
+    return settle_transcripts(settle_names(reader.read(source), options), source)

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from arkwright.corpora.readers.table import open_table, read_rows
-from arkwright.corpora.records import RecordReader
+from arkwright.corpora.readers.table import read_table
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 
@@ -16,11 +15,8 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     # The corpus is never quoted, but a copy saved from a spreadsheet or by R may be.
     first_line = next(source.lines(path), (0, ""))[1]
     is_original = "\t" in first_line and '"' not in first_line
-    options = source.options
-    quoting = False if is_original and options.quoting is None else options.quoting
-    table = open_table(path, options.encoding, options.columns, quoting)
-    records = RecordReader(source, path, os.path.join(os.path.dirname(path), "clips"))
-    for entry in read_rows(source, path, table, records):
+    quoting = False if is_original and source.options.quoting is None else source.options.quoting
+    for entry in read_table(source, path, quoting, os.path.join(os.path.dirname(path), "clips")):
         if isinstance(entry, Utterance):
             # The client id names a speaker, but is not a label to train on.
             if entry.fields:

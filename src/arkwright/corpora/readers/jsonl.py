@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from arkwright.corpora.records import ColumnRoles, RecordReader, missing_column, unrecognised_text
+from arkwright.corpora.records import ColumnRoles, RecordReader, check_roles
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
@@ -17,7 +17,7 @@ _TEXT_LIKE_NAME = re.compile("te?xt|trans|sent|word", re.IGNORECASE)
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
     path = source.find(lambda name: name.removesuffix(".gz").endswith(SUFFIXES), "JSON-lines file")
-    columns = source.options.columns if isinstance(source.options.columns, dict) else {}
+    columns = source.options.named_columns
     records = RecordReader(source, path)
     layouts: dict[tuple[str, ...], ColumnRoles] = {}
     text_like: dict[str, None] = {}
@@ -39,20 +39,10 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
         yield records.entry(record, layout, place)
 
     # Lines may differ in their fields, so only now is it known that a role is never filled.
-    if not layouts:
-        return
-    filled = {role for layout in layouts.values() for role in layout.roles}
-    seen = dict.fromkeys(name for names in layouts for name in names)
-    for role, wanted in columns.items():
-        if wanted and role not in filled:
-            raise missing_column(path, role, wanted, seen)
-    if "audio" not in filled:
-        raise ArkwrightError(
-            f"{path}: no line has `wav` or `audio_filepath`. Say which of "
-            f"{', '.join(map(repr, seen))} is the audio, with `columns: {{audio: NAME}}`"
-        )
-    if text_like and source.wants_transcripts and "text" not in filled | columns.keys():
-        raise unrecognised_text(path, list(text_like))
+    if layouts:
+        filled = {role for layout in layouts.values() for role in layout.roles}
+        seen = dict.fromkeys(name for names in layouts for name in names)
+        check_roles(source, path, seen, filled, list(text_like))
 
 
 def _looks_like_text(name: str, value: Any) -> bool:

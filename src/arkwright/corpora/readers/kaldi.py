@@ -20,9 +20,7 @@ _Located = tuple[str, str, tuple[AudioSource, Span] | BadEntry]
 def read(source: Source) -> Iterator[Utterance | Reject]:
     scp = source.find(lambda name: name in ("wav.scp", "wav.scp.gz"), "wav.scp")
     folder = os.path.dirname(scp)
-    text_path = (
-        _find_table(source, folder, "text", "text.txt") if source.wants_transcripts else None
-    )
+    text_path = source.wants_transcripts and _find_table(source, folder, "text", "text.txt")
     texts = source.table(text_path) if text_path else {}
     if any(texts.values()):
         source.has_transcripts = True
@@ -68,10 +66,8 @@ def _labels(source: Source, path: str | None) -> dict[str, str]:
 def _speakers_from_spk2utt(source: Source, folder: str) -> dict[str, str]:
     if not (path := _find_table(source, folder, "spk2utt")):
         return {}
-    lines = source.keyed(path)
-    return speakers_by_utterance(
-        path, ((n, key, s) for n, s, keys in lines for key in keys.split())
-    )
+    pairs = ((n, key, speaker) for n, speaker, keys in source.keyed(path) for key in keys.split())
+    return speakers_by_utterance(path, pairs)
 
 
 def _recordings(source: Source, scp: str) -> Iterator[_Located]:
@@ -115,8 +111,5 @@ def _segments(source: Source, scp: str, segments: str) -> Iterator[_Located]:
             found = fault
         yield key, place, found
     for key, place, _ in unused.values():
-        yield (
-            key,
-            place,
-            BadEntry(f"no line of {segments} uses this recording", Reason.NO_TRANSCRIPT),
-        )
+        idle = BadEntry(f"no line of {segments} uses this recording", Reason.NO_TRANSCRIPT)
+        yield key, place, idle

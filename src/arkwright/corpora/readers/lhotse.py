@@ -21,6 +21,8 @@ _NO_ROLES = ("key", "audio", "text", "start", "end", "channel")
 _TOLERANCE = 0.001
 """Seconds by which a supervision may differ from its recording and still be all of it."""
 
+_Item = dict[str, Any]
+
 
 class _Recording(NamedTuple):
     sources: list[tuple[AudioSource, list[int]]]
@@ -37,10 +39,9 @@ def manifest_kind(name: str) -> str | None:
 def read(source: Source) -> Iterator[Utterance | Reject]:
     path = _find_manifest(source)
     reader = _Reader(source, path)
-    folder, name = os.path.split(path)
     first = next((item for _, item in reader.items(path) if isinstance(item, dict)), {})
     if "recording_id" in first:
-        recordings = _sibling(source, folder, name, "supervisions", "recordings")
+        recordings = _sibling(source, path, "supervisions", "recordings")
         if recordings is None:
             raise ArkwrightError(
                 f"{path}: its recordings must be beside it, under the same name with "
@@ -48,7 +49,7 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
             )
         return reader.pair(recordings, path)
     if "sources" in first:
-        return reader.pair(path, _sibling(source, folder, name, "recordings", "supervisions"))
+        return reader.pair(path, _sibling(source, path, "recordings", "supervisions"))
     if "supervisions" in first or "tracks" in first:
         return reader.cuts(path)
     raise ArkwrightError(f"{path}: holds no Lhotse recordings, supervisions or cuts as JSON lines")
@@ -63,11 +64,10 @@ def _find_manifest(source: Source) -> str:
     return source.find(lambda name: manifest_kind(name) == kind, f"manifest of {kind}")
 
 
-def _sibling(source: Source, folder: str, name: str, kind: str, other: str) -> str | None:
-    if kind not in name:
-        return None
+def _sibling(source: Source, path: str, kind: str, other: str) -> str | None:
+    folder, name = os.path.split(path)
     path = os.path.join(folder, name.replace(kind, other).removesuffix(".gz"))
-    return next(filter(source.exists, (path + ".gz", path)), None)
+    return next(filter(source.exists, (path + ".gz", path)), None) if kind in name else None
 
 
 class _Reader:
@@ -76,7 +76,7 @@ class _Reader:
         self._locator = AudioLocator(source, manifest)
         self._spans = SpanParser()
 
-    def items(self, path: str) -> Iterator[tuple[str, dict[str, Any] | Reject]]:
+    def items(self, path: str) -> Iterator[tuple[str, _Item | Reject]]:
         for number, line in without_comments(self._source.lines(path)):
             place = f"{path}:{number}"
             try:
@@ -125,12 +125,10 @@ class _Reader:
             for item in supervisions:
                 yield self._entry(_name(item, "id"), item, recording, place, cut.get("start", 0))
             if not supervisions:
-                stretch = {
-                    name: cut[name] for name in cut.keys() & {"start", "duration", "channel"}
-                }
+                stretch = {it: cut[it] for it in cut.keys() & {"start", "duration", "channel"}}
                 yield self._entry(key, stretch, recording, place)
 
-    def _recording(self, item: dict[str, Any], place: str) -> _Recording | BadEntry:
+    def _recording(self, item: _Item, place: str) -> _Recording | BadEntry:
         sources, transforms = item.get("sources"), item.get("transforms") or []
         if not (sources and _is_list_of(dict, sources) and _is_list_of(dict, transforms)):
             return BadEntry(f"the recording at {place} has no list of sources")
@@ -147,7 +145,7 @@ class _Reader:
         duration = item.get("duration")
         return _Recording(found, duration if isinstance(duration, int | float) else 0.0)
 
-    def _audio(self, entry: dict[str, Any], place: str) -> tuple[AudioSource, list[int]]:
+    def _audio(self, entry: _Item, place: str) -> tuple[AudioSource, list[int]]:
         kind, location, channels = entry.get("type"), _name(entry, "source"), entry.get("channels")
         if not channels or not _is_list_of(int, channels):
             raise BadEntry(f"a source at {place} has no list of channels", Reason.BAD_CHANNEL)
@@ -158,12 +156,7 @@ class _Reader:
         raise BadEntry(f"a source at {place} is of type {kind!r}, not a file or a command")
 
     def _entry(
-        self,
-        key: str,
-        item: dict[str, Any],
-        recording: _Recording | BadEntry,
-        place: str,
-        offset: Any = 0,
+        self, key: str, item: _Item, recording: _Recording | BadEntry, place: str, offset: Any = 0
     ) -> Utterance | Reject:
         if item.get("text"):
             self._source.has_transcripts = True
@@ -199,7 +192,7 @@ def _choose_channel(recording: _Recording, wanted: Any) -> tuple[AudioSource, in
     )
 
 
-def _fields(item: dict[str, Any]) -> dict[str, Any] | None:
+def _fields(item: _Item) -> dict[str, Any] | None:
     custom = item.get("custom") or {}
     if not isinstance(custom, dict):
         raise BadEntry("`custom` must be a JSON object")
@@ -208,7 +201,7 @@ def _fields(item: dict[str, Any]) -> dict[str, Any] | None:
     return usual_roles(tuple(record), _NO_ROLES).fields(record)
 
 
-def _name(item: dict[str, Any], field: str) -> str:
+def _name(item: _Item, field: str) -> str:
     value = item.get(field)
     return str(value) if isinstance(value, str | int) else ""
 

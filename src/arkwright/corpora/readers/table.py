@@ -5,14 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from arkwright.corpora.names import AUDIO_SUFFIXES
-from arkwright.corpora.records import (
-    ColumnRoles,
-    RecordReader,
-    fold,
-    missing_column,
-    unrecognised_text,
-    usual_role,
-)
+from arkwright.corpora.records import ColumnRoles, RecordReader, check_roles, fold, usual_role
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
@@ -25,10 +18,7 @@ _AUDIO_NAME = re.compile(rf"\.(?:{'|'.join(sorted(AUDIO_SUFFIXES))})\b", re.IGNO
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
     path = source.find(lambda name: name.lower().removesuffix(".gz").endswith(SUFFIXES), "table")
-    options = source.options
-    source.watch(path)
-    table = open_table(path, options.encoding, options.columns, options.quoting)
-    return read_rows(source, path, table, RecordReader(source, path))
+    return read_table(source, path, source.options.quoting)
 
 
 def open_table(
@@ -50,9 +40,12 @@ def open_table(
     return DelimitedFile(path, encoding, rate_header, names_audio, names, quoting)
 
 
-def read_rows(
-    source: Source, path: str, table: DelimitedFile, records: RecordReader
+def read_table(
+    source: Source, path: str, quoting: bool | None, audio_root: str | None = None
 ) -> Iterator[Utterance | Reject]:
+    source.watch(path)
+    table = open_table(path, source.options.encoding, source.options.columns, quoting)
+    records = RecordReader(source, path, audio_root)
     layout, names = _check_header(source, path, table), table.names
     for number, cells in table.rows():
         place = f"{path}:{number}"
@@ -77,17 +70,6 @@ def _check_header(source: Source, path: str, table: DelimitedFile) -> ColumnRole
     for name, count in Counter(names).items():
         if count > 1:
             raise ArkwrightError(f"{place}: {count} columns are called '{name}'")
-    columns = source.options.columns if isinstance(source.options.columns, dict) else {}
-    layout = ColumnRoles(names, columns, place)
-    for role, wanted in columns.items():
-        if wanted and role not in layout.roles:
-            raise missing_column(place, role, wanted, names)
-    if "audio" not in layout.roles:
-        raise ArkwrightError(
-            f"{place}: found no audio column. Say which of {', '.join(map(repr, names))} it is, "
-            "with `columns: {audio: NAME}`"
-        )
-    lacks_text = source.wants_transcripts and "text" not in layout.roles.keys() | columns.keys()
-    if lacks_text and layout.unknown:
-        raise unrecognised_text(place, layout.unknown)
+    layout = ColumnRoles(names, source.options.named_columns, place)
+    check_roles(source, place, names, layout.roles, layout.unknown)
     return layout
