@@ -4,7 +4,6 @@ import pickle
 import numpy as np
 import pytest
 
-from arkwright.cmvn_tools.table_writer import ArchiveWriter
 from arkwright.errors import ArkwrightError
 from arkwright.formats.ark import matrix_parts, read_archive
 from arkwright.formats.binary import ArkError
@@ -24,10 +23,11 @@ def egs_list(tmp_path):
     for subset in range(3):
         path = tmp_path / f"{subset}.ark"
         with path.open("wb") as ark, path.with_suffix(".scp").open("wb") as scp:
-            writer = ArchiveWriter(ark, str(path), scp)
             for number in range(subset + 4):
                 key = example_key(f"u{number}", 0, subset + 10, subset)
-                writer.add(key, [record(subset + 10, subset)])
+                ark.write(f"{key} ".encode())
+                scp.write(f"{key} {path}:{ark.tell()}\n".encode())
+                ark.write(record(subset + 10, subset))
     (tmp_path / "egs.list").write_text(f"{tmp_path}/0.scp\n\n1.scp\r\n2.scp")
     return tmp_path / "egs.list"
 
@@ -39,10 +39,10 @@ def test_records_equal_kaldi(kaldi, tmp_path, compress):
     options = (f"--compress={str(compress).lower()}", "--num-pdfs=3", tmp_path / "ranges")
     feats = b"u " + b"".join(matrix_parts(FEATURES))
     ours = io.BytesIO()
-    writer = ArchiveWriter(ours, "", None)
     for start, frames, label in ranges:
         example = Example(FEATURES[start : start + frames], label, 3)
-        writer.add(example_key("u", start, frames, label), example_parts(example, compress))
+        ours.write(f"{example_key('u', start, frames, label)} ".encode())
+        ours.writelines(example_parts(example, compress))
     assert ours.getvalue() == kaldi(
         "nnet3-xvector-get-egs", *options, "ark:-", "ark:-", input=feats
     )

@@ -18,6 +18,7 @@ from arkwright.formats.cmvn import checked, encode_global
 from arkwright.progress import progress
 
 logger = logging.getLogger(__name__)
+Statistics = Iterator[tuple[str, np.ndarray]]
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -48,9 +49,7 @@ def _write_table(arguments: argparse.Namespace, streams: Streams) -> None:
             put(key, stats)
 
 
-def _speaker_statistics(
-    arguments: argparse.Namespace, streams: Streams
-) -> Iterator[tuple[str, np.ndarray]]:
+def _speaker_statistics(arguments: argparse.Namespace, streams: Streams) -> Statistics:
     speakers = SpeakerMap(arguments.spk2utt, by_speaker=True, streams=streams)
     unseen = set(speakers.speakers)
     totals: dict[str, np.ndarray] = {}
@@ -59,16 +58,12 @@ def _speaker_statistics(
         totals[speaker] = totals.get(speaker, 0) + stats
         unseen.remove(key)
     if unseen:
-        logger.warning(
-            "The input lacks %d of the utterances in %s, such as %s",
-            *(len(unseen), speakers.path, min(unseen)),
-        )
+        lacking = f"{len(unseen)} of the utterances in {speakers.path}"
+        logger.warning(f"The input lacks {lacking}, such as {min(unseen)}")
     yield from totals.items()
 
 
-def _statistics(
-    arguments: argparse.Namespace, streams: Streams
-) -> Iterator[tuple[str, np.ndarray]]:
+def _statistics(arguments: argparse.Namespace, streams: Streams) -> Statistics:
     """Each utterance's statistics; all have one dimension."""
     transforms = []
     if arguments.preprocess_conf is not None:

@@ -1,6 +1,6 @@
 """Finding the CMVN statistics of an utterance: global ones, its speaker's or its own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -35,36 +35,31 @@ class SpeakerMap:
         return self.speakers[utterance]
 
 
-class GlobalStatistics:
-    def __init__(self, path: str, streams: Streams) -> None:
-        self._stats = load_global(streams.protect(path))
+def open_statistics(
+    name: str,
+    table_type: str | None,
+    streams: Streams,
+    utt2spk: str | None = None,
+    spk2utt: str | None = None,
+) -> Callable[[str], np.ndarray]:
+    """From a file of global statistics; or with a `table_type`, the table that `name` specifies.
 
-    def __getitem__(self, utterance: str) -> np.ndarray:
-        return self._stats
+    A table is by speaker, given one of the two maps, and otherwise by utterance.
+    """
+    if table_type is None:
+        stats = load_global(streams.protect(name))
+        return lambda utterance: stats
+    map_path = utt2spk or spk2utt
+    speakers = SpeakerMap(map_path, not utt2spk, streams) if map_path else None
+    table = {}
+    for key, signal in read_table(name, table_type, streams, np.float64):
+        with located(f"{name}, key {key}"):
+            table[key] = checked(signal.values)
 
+    def look_up(utterance: str) -> np.ndarray:
+        if (key := utterance if speakers is None else speakers[utterance]) not in table:
+            hint = "" if map_path else "; statistics by speaker need utt2spk or spk2utt"
+            raise ArkwrightError(f"{name} has no statistics for {key}{hint}")
+        return table[key]
 
-class StatisticsTable:
-    """Statistics by speaker, given one of the two maps; otherwise by utterance."""
-
-    def __init__(
-        self,
-        specifier: str,
-        filetype: str,
-        streams: Streams,
-        utt2spk: str | None = None,
-        spk2utt: str | None = None,
-    ) -> None:
-        self._specifier = specifier
-        map_path = utt2spk or spk2utt
-        self._speakers = SpeakerMap(map_path, not utt2spk, streams) if map_path else None
-        self._table = {}
-        for key, signal in read_table(specifier, filetype, streams, np.float64):
-            with located(f"{specifier}, key {key}"):
-                self._table[key] = checked(signal.values)
-
-    def __getitem__(self, utterance: str) -> np.ndarray:
-        key = utterance if self._speakers is None else self._speakers[utterance]
-        if key not in self._table:
-            hint = "; statistics by speaker need utt2spk or spk2utt" if key is utterance else ""
-            raise ArkwrightError(f"{self._specifier} has no statistics for {key}{hint}")
-        return self._table[key]
+    return look_up

@@ -3,7 +3,6 @@
 The model of each step holds its parameters and builds its transform.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -12,9 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from arkwright.audio.convert import FULL_SCALE
-from arkwright.cmvn_tools.lookup import GlobalStatistics, StatisticsTable
-from arkwright.cmvn_tools.signal import Signal
+from arkwright.cmvn_tools.lookup import open_statistics
 from arkwright.cmvn_tools.streams import Streams
+from arkwright.cmvn_tools.table_reader import Signal
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.features import cmvn
 from arkwright.features.engines import make_engine
@@ -39,8 +38,9 @@ _LONGEST_WINDOW = 1 << 16
 
 
 class PreprocessStep(Settings):
-    @abstractmethod
-    def build(self, streams: Streams) -> Transform: ...
+    def build(self, streams: Streams) -> Transform:
+        """An augmentation leaves this as it is: in evaluation it changes nothing."""
+        return lambda key, signal: signal
 
 
 class FbankKaldi(PreprocessStep):
@@ -134,8 +134,8 @@ class CmvnJson(UtteranceCmvn):
     norm_vars: bool = True
 
     def build(self, streams: Streams) -> Transform:
-        stats = GlobalStatistics(self.cmvn_path, streams)
-        return lambda key, signal: self.normalise(signal, stats[key])
+        stats = open_statistics(self.cmvn_path, None, streams)
+        return lambda key, signal: self.normalise(signal, stats(key))
 
 
 class Cmvn(UtteranceCmvn):
@@ -146,32 +146,20 @@ class Cmvn(UtteranceCmvn):
     reverse: bool = False
 
     def build(self, streams: Streams) -> Transform:
-        stats: GlobalStatistics | StatisticsTable
-        if self.filetype in ("mat", "npy"):
-            stats = GlobalStatistics(self.stats, streams)
-        else:
-            filetype = "hdf5" if self.filetype == "hdf5" else "mat"
-            stats = StatisticsTable(
-                f"ark:{self.stats}", filetype, streams, self.utt2spk, self.spk2utt
-            )
-        return lambda key, signal: self.normalise(signal, stats[key], self.reverse)
+        table_type = {"ark": "mat", "hdf5": "hdf5"}.get(self.filetype)
+        name = f"ark:{self.stats}" if table_type else self.stats
+        stats = open_statistics(name, table_type, streams, self.utt2spk, self.spk2utt)
+        return lambda key, signal: self.normalise(signal, stats(key), self.reverse)
 
 
-class TrainingOnly(PreprocessStep):
-    """An augmentation: its parameters are checked, and in evaluation it changes nothing."""
-
+class TimeWarp(PreprocessStep):
     inplace: bool = False
-
-    def build(self, streams: Streams) -> Transform:
-        return lambda key, signal: signal
-
-
-class TimeWarp(TrainingOnly):
     max_time_warp: int = Field(80, ge=0)
     mode: Literal["PIL", "sparse_image_warp"] = "PIL"
 
 
-class Mask(TrainingOnly):
+class Mask(PreprocessStep):
+    inplace: bool = False
     n_mask: int = Field(2, ge=0)
     replace_with_zero: bool = True
 
@@ -206,13 +194,12 @@ def load_transforms(path: str, streams: Streams) -> list[Transform]:
     content = read_yaml(streams.protect(path))
     transforms = []
     for number, step in enumerate(_File.parse(content, f"preprocess file {path}").process, 1):
-        kind = step.get("type")
+        kind = step.pop("type", None)
         if not isinstance(kind, str) or kind not in STEPS:
             fault = "has no type" if kind is None else f"has the unsupported type {kind!r:.80}"
             raise ConfigError(f"{path}: step {number} {fault}; the types are {', '.join(STEPS)}")
         place = f"step {number} ({kind}) of {path}"
-        parameters = {name: value for name, value in step.items() if name != "type"}
-        parsed = STEPS[kind].parse(parameters, place)
+        parsed = STEPS[kind].parse(step, place)
         with located(f"In {place}", ArkwrightError):
             transforms.append(parsed.build(streams))
     return transforms

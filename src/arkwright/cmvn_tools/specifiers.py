@@ -50,10 +50,8 @@ def parse_write(text: str) -> WriteSpecifier:
 
 
 def _split(text: str) -> tuple[list[str], str]:
-    match = _SPECIFIER.fullmatch(text)
-    if match is None:
-        return [], text
-    return [word.strip() for word in match[1].split(",")], match[2].strip()
+    words, rest = match.groups() if (match := _SPECIFIER.fullmatch(text)) else ("", text)
+    return [word.strip() for word in words.split(",")], rest.strip()
 
 
 def _parse(text: str, allowed: set[str], forms: str) -> tuple[list[str], set[str], str]:

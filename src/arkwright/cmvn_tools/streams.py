@@ -38,16 +38,16 @@ class Streams:
         return path
 
     @contextmanager
-    def read(self, name: str) -> Iterator[BufferedReader]:
-        """A path, `-`, or a command followed by `|`."""
+    def read(self, name: str, offset: int = 0) -> Iterator[BufferedReader]:
+        """A path, read from `offset` on; `-`; or a command followed by `|`."""
         if name == "-":
             yield cast(BufferedReader, sys.stdin.buffer)
         elif name.endswith("|"):
             with self._run(name[:-1].strip(), reading=True) as pipe:
                 yield cast(BufferedReader, pipe)
         else:
-            with located(name):
-                file = Location(self.protect(name), 0, None).open()
+            with located(f"{name}:{offset}" if offset else name):
+                file = Location(self.protect(name), offset, None).open()
             with file:
                 yield cast(BufferedReader, file)
 

@@ -4,17 +4,15 @@ import logging
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from functools import partial
+from functools import lru_cache, partial
 from io import BufferedReader
-from typing import cast
+from typing import NamedTuple
 
 import numpy as np
 
 from arkwright.audio.convert import to_int16
 from arkwright.audio.decode import AudioError, Clip, decode_bytes, read_clip
 from arkwright.audio.source import AudioSource
-from arkwright.cmvn_tools.signal import Signal
 from arkwright.cmvn_tools.specifiers import ReadSpecifier, parse_read
 from arkwright.cmvn_tools.streams import Streams, is_file
 from arkwright.errors import ArkwrightError
@@ -23,6 +21,27 @@ from arkwright.formats.binary import ArkError, located, read_bytes
 from arkwright.formats.tables import read_keyed
 
 logger = logging.getLogger(__name__)
+
+
+class Signal(NamedTuple):
+    """Frames x dimensions; or, with a sample rate, int16 samples x channels."""
+
+    values: np.ndarray
+    sample_rate: int | None = None
+
+    @property
+    def matrix(self) -> np.ndarray:
+        if self.values.ndim != 2:
+            raise ArkwrightError(f"expected frames x dimensions, not the shape {self.values.shape}")
+        return self.values
+
+    def check(self) -> None:
+        """Refuse an entry that is empty or not finite."""
+        if not self.values.size:
+            raise ArkwrightError("it is empty")
+        finite = np.atleast_1d(np.isfinite(self.values))
+        if not finite.all():
+            raise ArkwrightError(f"frame {np.argwhere(~finite)[0, 0]} is NaN or infinite")
 
 
 Table = Iterator[tuple[str, Signal]]
@@ -64,7 +83,7 @@ def _read_record(file: BufferedReader, dtype: type) -> Signal:
         return Signal(read_matrix(file, dtype))
     header = read_bytes(file, 8, "a WAV header")
     body = read_bytes(file, int.from_bytes(header[4:], "little"), "a WAV file")
-    return _decode(partial(decode_bytes, bytes(header + body)))
+    return _decode(decode_bytes, bytes(header + body))
 
 
 def _read_scp(source: ReadSpecifier, streams: Streams, load: Callable[[str], Signal]) -> Table:
@@ -94,20 +113,14 @@ def _scp_lines(name: str, streams: Streams) -> Iterator[tuple[int, str, str]]:
 
 
 def _load_matrix(value: str, streams: Streams, dtype: type) -> Signal:
-    location = Location.parse(value)
-    with ExitStack() as stack:
-        if is_command := location.path.endswith("|"):
-            file = stack.enter_context(streams.read(location.path))
-        else:
-            streams.protect(location.path)
-            stack.enter_context(located(value))
-            file = cast(BufferedReader, stack.enter_context(location.open()))
+    path, offset, ranges = Location.parse(value)
+    with streams.read(path, offset) as file, located(value):
         if not _is_wave(file):
-            return Signal(cut(read_matrix(file, dtype), location.range))
-        if location.range is not None:
+            return Signal(cut(read_matrix(file, dtype), ranges))
+        if ranges is not None:
             raise ArkError("a range cannot be taken from audio")
-        if is_command:
-            return _decode(partial(decode_bytes, file.read()))
+        if not is_file(path):
+            return _decode(decode_bytes, file.read())
     return _load_sound(value, streams)
 
 
@@ -115,52 +128,35 @@ def _load_sound(value: str, streams: Streams) -> Signal:
     if value.endswith("|"):
         with streams.read(value) as file:
             data = file.read()
-        return _decode(partial(decode_bytes, data))
+        return _decode(decode_bytes, data)
     path, offset, ranges = Location.parse(value)
     source = AudioSource(path, offset) if ranges is None else AudioSource(value)
     streams.protect(source.location)
-    return _decode(partial(read_clip, source))
+    return _decode(read_clip, source)
 
 
 def _read_hdf5(source: ReadSpecifier, streams: Streams, is_sound: bool) -> Table:
     from arkwright.cmvn_tools import hdf5
 
-    opened: dict[str, hdf5.h5py.File] = {}
-
-    def close() -> None:
-        while opened:
-            opened.popitem()[1].close()
-
-    def open_file(path: str) -> hdf5.h5py.File:
-        if path not in opened:
-            close()
-            with located(path):
-                opened[path] = hdf5.open_file(streams.protect(path))
-        return opened[path]
+    # One file is open at a time: h5py closes it once the cache drops it.
+    open_file = lru_cache(1)(lambda path: hdf5.open_file(streams.protect(path)))
 
     def read(path: str, key: str) -> Signal:
         file = open_file(path)
         with located(f"{path}:{key}"):
-            if is_sound:
-                return _decode(partial(decode_bytes, hdf5.read_opaque(file, key)))
-            return Signal(hdf5.read_numbers(file, key))
+            values = hdf5.read_dataset(file, key, is_sound)
+            return _decode(decode_bytes, values.tobytes()) if is_sound else Signal(values)
 
     def load(value: str) -> Signal:
-        path, colon, key = value.partition(":")
-        if not colon:
+        if ":" not in value:
             raise ArkError(f"expected FILE:DATASET, not {value!r:.80}")
-        return read(path, key)
+        return read(*value.split(":", 1))
 
-    try:
-        if source.is_scp:
-            yield from _read_scp(source, streams, load)
-            return
-        if not is_file(source.name):
-            raise ArkwrightError(f"{source.name!r}: HDF5 is read from files only")
-        for key in hdf5.list_keys(open_file(source.name)):
-            yield key, read(source.name, key)
-    finally:
-        close()
+    if source.is_scp:
+        return _read_scp(source, streams, load)
+    if not is_file(source.name):
+        raise ArkwrightError(f"{source.name!r}: HDF5 is read from files only")
+    return ((key, read(source.name, key)) for key in hdf5.list_keys(open_file(source.name)))
 
 
 def _is_wave(file: BufferedReader) -> bool:
@@ -168,10 +164,10 @@ def _is_wave(file: BufferedReader) -> bool:
     return file.peek(1).startswith(b"R")
 
 
-def _decode(read: Callable[..., Clip]) -> Signal:
+def _decode(read: Callable[..., Clip], audio: bytes | AudioSource) -> Signal:
     try:
-        first = read(channel=0)
-        clips = [first, *(read(channel=channel) for channel in range(1, first.channels))]
+        first = read(audio, channel=0)
+        clips = [first, *(read(audio, channel=channel) for channel in range(1, first.channels))]
     except AudioError as error:
         raise ArkError(str(error)) from None
     return Signal(np.stack([to_int16(clip.samples) for clip in clips], axis=1), first.sample_rate)

@@ -110,9 +110,8 @@ class _Tree:
         # Checked once all exist, as one link can change where another leads.
         for path, member in self._symlinks.items():
             if not _stays_inside(path, self._root):
-                raise BadArchive(
-                    f"{member.name!r} links outside the folder, to {member.linkname!r}"
-                )
+                target = member.linkname
+                raise BadArchive(f"{member.name!r} links outside the folder, to {target!r}")
 
     def _add(self, member: TarInfo, content: IO[bytes] | None, path: Path, folder: Path) -> None:
         if not (member.isfile() or member.isdir() or member.issym() or member.islnk()):
@@ -121,9 +120,10 @@ class _Tree:
         self._make_folder(path if member.isdir() else path.parent)
         if member.isdir():
             return
-        source = _inside(folder, member.linkname) if member.islnk() else None
+        link = member.linkname
+        source = _inside(folder, link) if member.islnk() else None
         if source is not None and not source.is_file():
-            raise BadArchive(f"{member.name!r} links to {member.linkname!r}, which is not a member")
+            raise BadArchive(f"{member.name!r} links to {link!r}, which is not a member")
         if source == path:
             return
         path.unlink(missing_ok=True)
@@ -135,10 +135,10 @@ class _Tree:
                 os.utime(path, (member.mtime, member.mtime))
         elif source is not None:
             os.link(source, path)
-        elif member.linkname and "\0" not in member.linkname:
+        elif link and "\0" not in link:
             self._symlinks[path] = member
         else:
-            raise BadArchive(f"{member.name!r} links to {member.linkname!r}, which is not a name")
+            raise BadArchive(f"{member.name!r} links to {link!r}, which is not a name")
 
     def _make_folder(self, path: Path) -> None:
         if not path.is_dir():
