@@ -130,7 +130,7 @@ def test_json_lines_as_people_leave_them(write):
         ('{"a": ' + "[" * 100_000, "nested deeper"),
         ('{"a": ' + "[" * 64 + "]" * 64 + "}", "nested deeper"),
         ('{"a": 1', "not a JSON object"),
-        ('{"a": 1} {"a": 2}', "more follows"),
+        ('{"a": 1} {"a": 2}', "Extra data: column 10"),
         ("[1]", "not a JSON object"),
         ('{"a": "\\ud800"}', "half a character"),
     ],

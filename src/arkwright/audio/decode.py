@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from arkwright.audio.decoders.detect import open_recording
 from arkwright.audio.errors import AudioError
 from arkwright.audio.segments import Channel, cut_spans
 from arkwright.audio.source import AudioSource, Span
-from arkwright.audio.window import Window, open_window
+from arkwright.audio.window import Encoded, open_window
 
 __all__ = ["AudioError", "Channel", "Clip", "decode_bytes", "read_clip", "read_clips"]
 
@@ -28,7 +28,7 @@ class Clip(NamedTuple):
 
 
 def read_clips(
-    source: AudioSource,
+    source: AudioSource | Encoded,
     spans: Sequence[Span],
     channel: Channel = "mix",
     max_seconds: float = math.inf,
@@ -38,47 +38,34 @@ def read_clips(
     The recording is decoded once. A fault of the machine, such as a failing disk, raises OSError.
     """
     preload = any(span.start == 0 and span.end is None for span in spans)
-    place = source.location + (" |" if source.is_command else "")
-    place += f":{source.offset}" if source.offset else ""
-    opener = open_window(source, preload)
-    for index, result in _decode(opener, spans, channel, max_seconds, source.is_command):
-        if isinstance(result, AudioError):
-            result = AudioError(f"{place}: {result}", result.reason)
-        yield index, result
-
-
-def read_clip(source: AudioSource, span: Span = _WHOLE, channel: Channel = "mix") -> Clip:
-    """One clip; raises AudioError."""
-    return _only(read_clips(source, [span], channel))
-
-
-def decode_bytes(data: bytes | memoryview, channel: Channel = "mix") -> Clip:
-    """The whole of an encoded file; raises AudioError."""
-    return _only(_decode(nullcontext(Window.of(data)), [_WHOLE], channel, math.inf, False))
-
-
-def _decode(
-    opener: AbstractContextManager[Window],
-    spans: Sequence[Span],
-    channel: Channel,
-    max_seconds: float,
-    known_complete: bool,
-) -> Iterator[tuple[int, Clip | AudioError]]:
+    is_command = isinstance(source, AudioSource) and source.is_command
     waiting = set(range(len(spans)))
     try:
-        with opener as window, ExitStack() as resources:
-            recording = open_recording(window, resources, known_complete)
+        with open_window(source, preload) as window, ExitStack() as resources:
+            recording = open_recording(window, resources, known_complete=is_command)
             facts = recording.sample_rate, recording.channels, recording.codec
-            for index, result in cut_spans(recording, spans, channel, max_seconds):
+            for index, cut in cut_spans(recording, spans, channel, max_seconds):
                 waiting.remove(index)
-                yield index, result if isinstance(result, AudioError) else Clip(result, *facts)
+                yield index, _at(source, cut) if isinstance(cut, AudioError) else Clip(cut, *facts)
     except AudioError as error:
         for index in sorted(waiting):
-            yield index, error
+            yield index, _at(source, error)
 
 
-def _only(results: Iterator[tuple[int, Clip | AudioError]]) -> Clip:
-    [(_, result)] = results
+def read_clip(source: AudioSource | Encoded, span: Span = _WHOLE, channel: Channel = "mix") -> Clip:
+    """One clip; raises AudioError."""
+    [(_, result)] = read_clips(source, [span], channel)
     if isinstance(result, AudioError):
         raise result
     return result
+
+
+def decode_bytes(data: Encoded, channel: Channel = "mix") -> Clip:
+    return read_clip(data, _WHOLE, channel)
+
+
+def _at(source: AudioSource | Encoded, error: AudioError) -> AudioError:
+    if not isinstance(source, AudioSource):
+        return error
+    suffix = " |" if source.is_command else f":{source.offset}" if source.offset else ""
+    return AudioError(f"{source.location}{suffix}: {error}", error.reason)

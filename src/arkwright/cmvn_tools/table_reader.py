@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from arkwright.audio.convert import to_int16
-from arkwright.audio.decode import AudioError, Clip, decode_bytes, read_clip
+from arkwright.audio.decode import AudioError, read_clip
 from arkwright.audio.source import AudioSource
 from arkwright.cmvn_tools.specifiers import ReadSpecifier, parse_read
 from arkwright.cmvn_tools.streams import Streams, is_file
@@ -83,7 +83,7 @@ def _read_record(file: BufferedReader, dtype: type) -> Signal:
         return Signal(read_matrix(file, dtype))
     header = read_bytes(file, 8, "a WAV header")
     body = read_bytes(file, int.from_bytes(header[4:], "little"), "a WAV file")
-    return _decode(decode_bytes, bytes(header + body))
+    return _decode(bytes(header + body))
 
 
 def _read_scp(source: ReadSpecifier, streams: Streams, load: Callable[[str], Signal]) -> Table:
@@ -120,7 +120,7 @@ def _load_matrix(value: str, streams: Streams, dtype: type) -> Signal:
         if ranges is not None:
             raise ArkError("a range cannot be taken from audio")
         if not is_file(path):
-            return _decode(decode_bytes, file.read())
+            return _decode(file.read())
     return _load_sound(value, streams)
 
 
@@ -128,11 +128,11 @@ def _load_sound(value: str, streams: Streams) -> Signal:
     if value.endswith("|"):
         with streams.read(value) as file:
             data = file.read()
-        return _decode(decode_bytes, data)
+        return _decode(data)
     path, offset, ranges = Location.parse(value)
     source = AudioSource(path, offset) if ranges is None else AudioSource(value)
     streams.protect(source.location)
-    return _decode(read_clip, source)
+    return _decode(source)
 
 
 def _read_hdf5(source: ReadSpecifier, streams: Streams, is_sound: bool) -> Table:
@@ -145,7 +145,7 @@ def _read_hdf5(source: ReadSpecifier, streams: Streams, is_sound: bool) -> Table
         file = open_file(path)
         with located(f"{path}:{key}"):
             values = hdf5.read_dataset(file, key, is_sound)
-            return _decode(decode_bytes, values.tobytes()) if is_sound else Signal(values)
+            return _decode(values.tobytes()) if is_sound else Signal(values)
 
     def load(value: str) -> Signal:
         if ":" not in value:
@@ -164,10 +164,10 @@ def _is_wave(file: BufferedReader) -> bool:
     return file.peek(1).startswith(b"R")
 
 
-def _decode(read: Callable[..., Clip], audio: bytes | AudioSource) -> Signal:
+def _decode(audio: bytes | AudioSource) -> Signal:
     try:
-        first = read(audio, channel=0)
-        clips = [first, *(read(audio, channel=channel) for channel in range(1, first.channels))]
+        first = read_clip(audio, channel=0)
+        clips = [first, *(read_clip(audio, channel=other) for other in range(1, first.channels))]
     except AudioError as error:
         raise ArkError(str(error)) from None
     return Signal(np.stack([to_int16(clip.samples) for clip in clips], axis=1), first.sample_rate)

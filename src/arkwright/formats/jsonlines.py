@@ -32,17 +32,14 @@ def without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, st
 
 def parse_object(text: str) -> dict[str, Any]:
     """The object that `text` holds, or a ValueError that says what is wrong with it."""
-    text = text.strip()
+    text = text.strip().removesuffix(",")  # as on the lines of a JSON list
     try:
-        value, end = _DECODER.raw_decode(text)
+        value = _DECODER.decode(text)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
-        raise ValueError(
-            f"not a JSON object on one line ({error.msg}: column {error.colno})"
-        ) from None
-    if end < len(text) and text[end:] != ",":
-        raise ValueError(f"not a JSON object on one line (more follows at column {end + 1})")
+        problem = f"{error.msg}: column {error.colno}"
+        raise ValueError(f"not a JSON object on one line ({problem})") from None
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; each line must hold one, in braces")
     if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):

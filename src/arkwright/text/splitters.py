@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 SPACE = "▁"
 # WeNet's training tokenizers recognise these forms of symbol, and this range as Chinese.
@@ -60,12 +59,9 @@ class PieceSplitter(Splitter):
         import sentencepiece
 
         super().__init__(symbols)
-        self.model, self.split_cjk = model, split_cjk
+        self.split_cjk = split_cjk
         self.processor = sentencepiece.SentencePieceProcessor()
         self.processor.LoadFromSerializedProto(model)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return PieceSplitter, (self.model, self.symbols, self.split_cjk)
 
     def pieces(self) -> list[str]:
         """The pieces that text can be cut into, in the model's order."""

@@ -128,18 +128,12 @@ def _arrays(frames: Iterable[av.AudioFrame], min_length: int) -> Iterator[np.nda
     length = 0
     for frame in frames:
         # Only the garbage collector frees a converter. A forked worker would wait for its threads.
-        form = "s16" if frame.format.bits == 16 else "flt"
+        form, dtype = ("s16", "i2") if frame.format.bits == 16 else ("flt", "f4")
         converter = converter or av.AudioResampler(form, threads=1)
         for packed in converter.resample(frame):
             length += packed.samples
-            yield _as_array(packed)
+            # A view of the interleaved frame; `to_ndarray` would copy it.
+            plane: Any = packed.planes[0]
+            yield np.ndarray((packed.samples, packed.layout.nb_channels), dtype, plane)
     if length < min_length:
         raise truncated(f"{length:,} of {min_length:,} samples are there")
-
-
-def _as_array(frame: av.AudioFrame) -> np.ndarray:
-    """A view of an interleaved 16-bit or float frame; `to_ndarray` would copy it."""
-    channels = frame.layout.nb_channels
-    dtype = np.int16 if frame.format.bits == 16 else np.float32
-    plane: Any = frame.planes[0]
-    return np.frombuffer(plane, dtype, frame.samples * channels).reshape(-1, channels)

@@ -6,23 +6,14 @@ The header is read here because no library tells a file written to a pipe from a
 import struct
 from contextlib import ExitStack
 
-from arkwright.audio.decoders.pcm import open_pcm
+from arkwright.audio.decoders.pcm import WIDTHS, open_pcm
 from arkwright.audio.errors import AudioError, corrupt, truncated
 from arkwright.audio.recording import Recording, check_format
 from arkwright.audio.window import Window
 
 _EXTENSIBLE = 0xFFFE
-# By format tag and bytes per sample.
-_ENCODINGS = {
-    (1, 1): "PCM_U8",
-    (1, 2): "PCM_16",
-    (1, 3): "PCM_24",
-    (1, 4): "PCM_32",
-    (3, 4): "FLOAT",
-    (3, 8): "DOUBLE",
-    (6, 1): "ALAW",
-    (7, 1): "ULAW",
-}
+_BY_TAG = {1: "PCM_U8 PCM_16 PCM_24 PCM_32", 3: "FLOAT DOUBLE", 6: "ALAW", 7: "ULAW"}
+_ENCODINGS = {(tag, WIDTHS[name]): name for tag, names in _BY_TAG.items() for name in names.split()}
 _MAX_CHUNKS = 1000
 
 
