@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
@@ -26,6 +27,7 @@ _SPLIT_WORD = re.compile(
 _ANY_ENCODING = "latin-1"
 # When a folder has lists of several formats, they describe the same audio; the first here is used.
 _LIST_FORMATS = ("kaldi", "commonvoice", "ljspeech", "lhotse", "jsonl", "table", "shards")
+_LISTS = (".scp", *jsonl.SUFFIXES, *table.SUFFIXES)
 
 Tree = dict[str, list[str]]
 """The files of each folder."""
@@ -91,12 +93,7 @@ def _lists(tree: Tree) -> list[Found]:
     paths: dict[str | None, list[str]] = {}
     for folder, files in tree.items():
         for name in files:
-            if (
-                name.lower()
-                .removesuffix(".gz")
-                .endswith((".scp", *jsonl.SUFFIXES, *table.SUFFIXES))
-                or name == "shards_list.txt"
-            ):
+            if name.lower().removesuffix(".gz").endswith(_LISTS) or name == "shards_list.txt":
                 path = os.path.join(folder, name)
                 paths.setdefault(_list_format(path), []).append(path)
     for format in _LIST_FORMATS:
@@ -203,13 +200,11 @@ def _has_enough_speakers(source: Found) -> bool:
     # Reading runs no command, so a source that has some can be counted too.
     extra = {"allow_pipes": True} if "allow_pipes" in FORMATS[source["format"]] else {}
     speakers = set()
-    try:
+    # The run will report an error. Its remedy is a setting, so the configuration is still needed.
+    with suppress(ArkwrightError):
         for entry in read_source(SourceOptions.parse(source | extra), watch=lambda path: None):
             if isinstance(entry, Utterance) and entry.speaker:
                 speakers.add(entry.speaker)
                 if len(speakers) >= _ENOUGH_SPEAKERS:
                     return True
-    except ArkwrightError:
-        # The remedy is a setting, so the configuration is still needed. The run will report it.
-        return False
     return False

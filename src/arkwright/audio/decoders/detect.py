@@ -3,7 +3,6 @@
 import re
 from contextlib import ExitStack
 
-from arkwright.audio.decoders.mpeg import first_frame
 from arkwright.audio.decoders.sphere import open_sphere
 from arkwright.audio.decoders.tags import without_leading_tags, without_trailing_tags
 from arkwright.audio.decoders.wav import open_wav
@@ -43,10 +42,12 @@ def open_recording(window: Window, resources: ExitStack, known_complete: bool) -
     audio = without_leading_tags(window)
     kind = _identify(audio.read(0, _HEAD_BYTES), _SIGNATURES)
     if kind is None:
-        start = first_frame(audio)
-        if start is None:
+        from arkwright.audio.decoders.mp3 import first_frame, open_mp3
+
+        if (start := first_frame(audio)) is None:
             raise _unknown(window.read(0, _HEAD_BYTES))
-        kind, audio = "mp3", audio.part(start)
+        audio = without_trailing_tags(audio.part(start))
+        return open_mp3(audio, resources, tag_bytes=window.size - audio.size)
     if kind == "wav":
         return open_wav(audio, resources, known_complete)
     if kind == "sphere":
@@ -55,26 +56,17 @@ def open_recording(window: Window, resources: ExitStack, known_complete: bool) -
         from arkwright.audio.decoders.ogg import open_ogg
 
         return open_ogg(audio, resources)
-    if kind in ("flac", "mp3", "aac"):
-        audio = without_trailing_tags(audio)
     if kind == "flac":
         from arkwright.audio.decoders.flac import open_flac
 
-        return open_flac(audio, resources)
-    if kind == "mp3":
-        from arkwright.audio.decoders.mp3 import open_mp3
-
-        return open_mp3(audio, resources, tag_bytes=window.size - audio.size)
+        return open_flac(without_trailing_tags(audio), resources)
     from arkwright.audio.decoders.containers import open_container
 
-    return open_container(audio, resources, kind)
+    return open_container(without_trailing_tags(audio) if kind == "aac" else audio, resources, kind)
 
 
 def _identify(head: bytes, signatures: dict[str, bytes]) -> str | None:
-    for name, signature in signatures.items():
-        if re.match(signature, head, re.DOTALL):
-            return name
-    return None
+    return next((name for name, it in signatures.items() if re.match(it, head, re.DOTALL)), None)
 
 
 def _unknown(head: bytes) -> AudioError:

@@ -30,36 +30,24 @@ class BadArchive(Exception):
     """What is wrong with an archive, for the caller to add its name to."""
 
 
-def is_archive(path: Path) -> bool:
-    try:
-        with _opened(path) as file:
-            head = file.read(tarfile.BLOCKSIZE)
-    except BadArchive:
-        # It claims to be compressed, and unpacking it will say what is wrong.
-        return True
-    return head.startswith(_ZIP_SIGNATURES) or _is_tar(head)
+class NoArchive(BadArchive):
+    """A file of another kind, whatever its name says."""
 
 
 @contextmanager
 def open_members(path: Path, max_bytes: int) -> Iterator[Members]:
     """Damage found while the members or their contents are read raises BadArchive."""
-    with _opened(path) as file:
-        head = file.read(tarfile.BLOCKSIZE)
-        file.seek(0)
-        if _is_tar(head):
-            yield _tar_members(file, max_bytes)
-        elif head.startswith(_ZIP_SIGNATURES):
-            yield _zip_members(file)
-        else:
-            known = "a zip or a tar archive (plain, gz, bz2, xz or zst)"
-            raise BadArchive(f"it is not {known}: it begins {head[:16]!r}")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with path.open("rb") as file, decompress(file) as stream:
-            yield stream
+        with path.open("rb") as packed, decompress(packed) as file:
+            head = file.read(tarfile.BLOCKSIZE)
+            file.seek(0)
+            if _is_tar(head):
+                yield _tar_members(file, max_bytes)
+            elif head.startswith(_ZIP_SIGNATURES):
+                yield _zip_members(file)
+            else:
+                known = "a zip or a tar archive (plain, gz, bz2, xz or zst)"
+                raise NoArchive(f"it is not {known}: it begins {head[:16]!r}")
     except NotImplementedError as error:
         raise BadArchive(f"it cannot be read here ({error}); unpack it with another tool") from None
     except Exception as error:

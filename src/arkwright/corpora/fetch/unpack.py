@@ -10,7 +10,7 @@ from tarfile import TarInfo
 from typing import IO
 
 from arkwright.atomic import is_abandoned, partial_path, remove
-from arkwright.corpora.fetch.archive_members import BadArchive, is_archive, open_members
+from arkwright.corpora.fetch.archive_members import BadArchive, NoArchive, open_members
 from arkwright.corpora.options import ARCHIVE_SUFFIXES
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
@@ -48,10 +48,11 @@ def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
         try:
             # As with tar, a later member replaces an earlier one of the same name.
             inner = tree.extract(archive, partial, may_replace=True)
-            for path in filter(is_archive, inner if nested else ()):
+            for path in inner if nested else ():
                 place = f"{archive}, member {str(path.relative_to(partial))!r}"
-                tree.extract(path, path.parent, may_replace=False)
-                path.unlink()
+                with suppress(NoArchive):
+                    tree.extract(path, path.parent, may_replace=False)
+                    path.unlink()
             place = str(archive)
             tree.make_symlinks()
         except BadArchive as error:

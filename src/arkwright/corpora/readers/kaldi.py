@@ -76,13 +76,11 @@ def _recordings(source: Source, scp: str) -> Iterator[_Located]:
         place = f"{scp}:{number}"
         try:
             if value.endswith("|"):
-                audio = locator.command(value[:-1].strip(), place)
+                yield key, place, (locator.command(value[:-1].strip(), place), WHOLE_RECORDING)
             else:
-                audio = locator.audio(value, place)
+                yield key, place, (locator.audio(value, place), WHOLE_RECORDING)
         except BadEntry as fault:
             yield key, place, fault
-        else:
-            yield key, place, (audio, WHOLE_RECORDING)
 
 
 def _segments(source: Source, scp: str, segments: str) -> Iterator[_Located]:
