@@ -4,6 +4,7 @@ import lzma
 import random
 
 import pytest
+from xopen import xopen
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats import textfile
@@ -73,6 +74,9 @@ def test_compression_is_told_by_the_content_alone(write):
     write({"plain.gz": "BZh9é is a key\n", "packed.xz": gzip.compress(b"a\n")})
     assert list(read_lines("plain.gz")) == [(1, "BZh9é is a key")]
     assert list(read_lines("packed.xz")) == [(1, "a")]
+    with xopen("unnamed", "wb", format="zst", threads=0) as file:
+        file.write(b"z\n")
+    assert list(read_lines("unnamed")) == [(1, "z")]
 
 
 def test_marks_of_joined_files_are_dropped(write):
@@ -130,7 +134,7 @@ def test_json_lines_as_people_leave_them(write):
         ('{"a": ' + "[" * 100_000, "nested deeper"),
         ('{"a": ' + "[" * 64 + "]" * 64 + "}", "nested deeper"),
         ('{"a": 1', "not a JSON object"),
-        ('{"a": 1} {"a": 2}', "Extra data: column 10"),
+        ('{"a": 1} {"a": 2}', "more follows"),
         ("[1]", "not a JSON object"),
         ('{"a": "\\ud800"}', "half a character"),
     ],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,13 @@ from arkwright.audio.decoders.detect import open_recording
 from arkwright.audio.errors import AudioError
 from arkwright.audio.segments import Channel, cut_spans
 from arkwright.audio.source import AudioSource, Span
-from arkwright.audio.window import Encoded, open_window
+from arkwright.audio.window import Window, open_window
 
 __all__ = ["AudioError", "Channel", "Clip", "decode_bytes", "read_clip", "read_clips"]
 
 _WHOLE = Span()
+Encoded = bytes | memoryview
+"""A whole audio file."""
 
 
 class Clip(NamedTuple):
@@ -37,11 +39,15 @@ def read_clips(
 
     The recording is decoded once. A fault of the machine, such as a failing disk, raises OSError.
     """
-    preload = any(span.start == 0 and span.end is None for span in spans)
-    is_command = isinstance(source, AudioSource) and source.is_command
+    opener: AbstractContextManager[Window]
+    if isinstance(source, AudioSource):
+        preload = any(span.start == 0 and span.end is None for span in spans)
+        opener, is_command = open_window(source, preload), source.is_command
+    else:
+        opener, is_command = nullcontext(Window.of(source)), False
     waiting = set(range(len(spans)))
     try:
-        with open_window(source, preload) as window, ExitStack() as resources:
+        with opener as window, ExitStack() as resources:
             recording = open_recording(window, resources, known_complete=is_command)
             facts = recording.sample_rate, recording.channels, recording.codec
             for index, cut in cut_spans(recording, spans, channel, max_seconds):

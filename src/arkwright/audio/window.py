@@ -14,9 +14,6 @@ from arkwright.audio.errors import AudioError, truncated
 from arkwright.audio.source import AudioSource
 from arkwright.reasons import Reason
 
-Encoded = bytes | memoryview
-"""A whole audio file."""
-
 PRELOAD_BYTES = 32 << 20
 _MISSING = {errno.ENOENT, errno.ENOTDIR}
 # What a bad path gives; ENXIO comes from a socket. Other errors are the machine's, and propagate.
@@ -32,7 +29,7 @@ class Window:
         self.size = size
 
     @classmethod
-    def of(cls, data: Encoded) -> "Window":
+    def of(cls, data: bytes | memoryview) -> "Window":
         view = memoryview(data).cast("B")
         return cls(view, 0, len(view))
 
@@ -92,11 +89,8 @@ class WindowFile(io.RawIOBase):
 
 
 @contextmanager
-def open_window(source: AudioSource | Encoded, preload: bool) -> Iterator[Window]:
+def open_window(source: AudioSource, preload: bool) -> Iterator[Window]:
     """With `preload`, a small file is fetched in one read."""
-    if not isinstance(source, AudioSource):
-        yield Window.of(source)
-        return
     if source.is_command:
         # Long output waits in a temporary file, not in memory.
         with tempfile.SpooledTemporaryFile(PRELOAD_BYTES) as output:

@@ -18,6 +18,7 @@ def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[E
     constants = {name: value for name in CATEGORIES if (value := getattr(options, name))}
     constants |= options.fields
     prefix, default_speaker = options.prefix, options.speaker
+    speaker_prefix = options.speaker_prefix
     speaker_name = cache(usable_name)  # Also makes a speaker's utterances share one string.
     places: dict[str, str] = {}
     for entry in entries:
@@ -37,7 +38,7 @@ def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[E
                 entry.fields = {**(entry.fields or {}), "speaker": speaker}
             if speaker:
                 speaker = speaker_name(speaker)
-                if options.speaker_prefix and speaker and not key.startswith(speaker + "-"):
+                if speaker_prefix and speaker and not key.startswith(speaker + "-"):
                     key = f"{speaker}-{key}"
             entry.key, entry.speaker = key, speaker or None
         if key in places:

@@ -32,14 +32,17 @@ def without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, st
 
 def parse_object(text: str) -> dict[str, Any]:
     """The object that `text` holds, or a ValueError that says what is wrong with it."""
-    text = text.strip().removesuffix(",")  # as on the lines of a JSON list
+    text = text.strip()
     try:
-        value = _DECODER.decode(text)
+        value, end = _DECODER.raw_decode(text)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except json.JSONDecodeError as error:
-        problem = f"{error.msg}: column {error.colno}"
-        raise ValueError(f"not a JSON object on one line ({problem})") from None
+        raise ValueError(
+            f"not a JSON object on one line ({error.msg}: column {error.colno})"
+        ) from None
+    if end < len(text) and text[end:] != ",":
+        raise ValueError(f"not a JSON object on one line (more follows at column {end + 1})")
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; each line must hold one, in braces")
     if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):

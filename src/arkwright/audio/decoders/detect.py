@@ -66,7 +66,10 @@ def open_recording(window: Window, resources: ExitStack, known_complete: bool) -
 
 
 def _identify(head: bytes, signatures: dict[str, bytes]) -> str | None:
-    return next((name for name, it in signatures.items() if re.match(it, head, re.DOTALL)), None)
+    for name, signature in signatures.items():
+        if re.match(signature, head, re.DOTALL):
+            return name
+    return None
 
 
 def _unknown(head: bytes) -> AudioError:
