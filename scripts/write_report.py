@@ -1,8 +1,8 @@
 """Write report.html."""
 
 from arkwright.report.page import write_report
-from arkwright.report.results import ReportSettings, Results
+from arkwright.report.results import ReportSettings, RunFacts
 from arkwright.store.script import start_job
 
 with start_job(ReportSettings) as job:
-    write_report(job, Results(job, job.input.provenance), job.output.report)
+    write_report(job, RunFacts(job, job.input.provenance), job.output.report)

@@ -1,8 +1,6 @@
 """The report rule, whatever else is switched on."""
 
-import argparse
 import copy
-import json
 import shutil
 import subprocess
 import sys
@@ -14,8 +12,11 @@ from workflow_support import ROOT, Project, noise, write_wav
 from arkwright.audio.convert import convert
 from arkwright.cli.main import main
 from arkwright.report.page import render, write_report
-from arkwright.report.results import Results
-from arkwright.store.job import Job
+from arkwright.report.results import ReportSettings, RunFacts
+from arkwright.store.job import Order
+from arkwright.store.names import gathering_record_path
+from arkwright.store.records import read_record
+from arkwright.store.script import as_argument, make_job
 
 
 def test_without_transcripts_shards_or_features(tmp_path):
@@ -63,26 +64,28 @@ def test_with_only_translation_left_in_the_configuration(messy, tmp_path):
     assert project.run("-R", "report").jobs == {"write_report": 1}
 
 
-def job_arguments(root):
-    settings = {
-        "splits": ["train", "dev"],
-        "training": ["train"],
-        "pair_splits": ["ab/train", "ab/test"],
-        "computed": "store/features/{audio}-"
-        + next(root.glob("store/features/*.record")).name.partition("-")[2],
+def report_order(root):
+    """The job that made the report in `root`, as its record tells."""
+    path = gathering_record_path(root, "write_report")
+    record = read_record(path)
+    inputs = {
+        "provenance": str(root / "provenance.json"),
+        "results": [str(root / name) for name in record.made_from],
     }
-    names = {"step": "write_report", "stage": "report", "settings": json.dumps(settings)}
-    return {"root": root, "record": root / "store/stamps/write_report/all/x", **names}
+    outputs = {"report": str(root / "report.html")}
+    return Order(
+        record.step, record.stage, str(root), str(path), record.settings, {}, inputs, outputs
+    )
 
 
 def gather(root):
-    return Results(Job(argparse.Namespace(**job_arguments(root))))
+    job = make_job(report_order(root), ReportSettings)
+    return RunFacts(job, job.input.provenance)
 
 
 def test_the_job_leaves_heavy_libraries_alone(messy, tmp_path):
     root = shutil.copytree(messy.results, tmp_path / "results")
-    flags = [f"--{name}={value}" for name, value in job_arguments(root).items()]
-    script = [ROOT / "scripts/write_report.py", *flags, f"--log={tmp_path}/log"]
+    script = [ROOT / "scripts/write_report.py", as_argument(report_order(root)), tmp_path / "log"]
     done = subprocess.run(
         [sys.executable, "-PXimporttime", *script], capture_output=True, check=True
     )
@@ -93,8 +96,8 @@ def test_the_job_leaves_heavy_libraries_alone(messy, tmp_path):
 
 def test_the_job_records_what_is_to_fix(messy, tmp_path):
     root = shutil.copytree(messy.results, tmp_path / "results")
-    job = Job(argparse.Namespace(**job_arguments(root)))
-    write_report(job)
+    job = make_job(report_order(root), ReportSettings)
+    write_report(job, gather(root), job.output.report)
     assert job.record.facts["fix"] == [
         "Identical audio in training and evaluation: 1 recording (dev)",
         "Same keys in training and evaluation: 1 key (dev)",
@@ -122,7 +125,12 @@ def test_audio_that_has_gone_does_not_stop_it(messy, tmp_path):
     root = shutil.copytree(
         messy.results, tmp_path / "results", ignore=shutil.ignore_patterns("*.tar")
     )
-    page = render(gather(root)).html
+    # A copy would fall back on the shards of its original.
+    hidden = messy.results.rename(messy.folder / "hidden")
+    try:
+        page = render(gather(root)).html
+    finally:
+        hidden.rename(messy.results)
     assert "Its audio cannot be read now" in page
     assert "<audio" not in page
 

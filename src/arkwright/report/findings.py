@@ -10,7 +10,7 @@ from arkwright.manifest.reader import Row
 from arkwright.manifest.rejects import read_rejects
 from arkwright.reasons import DELIBERATE
 from arkwright.report.rejects import EXPLANATIONS
-from arkwright.report.results import PairSplit, Results, SpeechSplit
+from arkwright.report.results import PairFacts, RunFacts, SpeechFacts
 from arkwright.report.survey.checks import CHECKS, Check, Level
 from arkwright.report.survey.manifest import EXAMPLES
 from arkwright.report.wording import counted, excerpt, kilohertz, listing, percent
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
         return excerpt(f"{self.title}: {self.amount} ({self.where})", _LONGEST_HEADLINE)
 
 
-def examine(results: Results) -> tuple[list[Finding], list[str]]:
+def examine(results: RunFacts) -> tuple[list[Finding], list[str]]:
     """The findings, gravest first, and the names of the checks that ran and found nothing."""
     speech, pairs = results.speech, results.pairs
     has_text = any(split.survey.rates for split in speech)
@@ -88,7 +88,7 @@ def examine(results: Results) -> tuple[list[Finding], list[str]]:
     return sorted(findings, key=lambda finding: finding.level), passed
 
 
-def _rejects(splits: Sequence[SpeechSplit | PairSplit], noun: str) -> Iterator[Finding]:
+def _rejects(splits: Sequence[SpeechFacts | PairFacts], noun: str) -> Iterator[Finding]:
     totals = sum((Counter(split.rejects) for split in splits), Counter[str]())
     for reason, total in totals.most_common():
         affected = [split for split in splits if reason in split.rejects]
@@ -111,7 +111,7 @@ def _rejects(splits: Sequence[SpeechSplit | PairSplit], noun: str) -> Iterator[F
         )
 
 
-def _leaks(results: Results) -> Iterator[Finding]:
+def _leaks(results: RunFacts) -> Iterator[Finding]:
     for kind, (level, title, noun) in _LEAKS.items():
         shared = [one for one in results.overlaps if one["kind"] == kind]
         if not shared:
@@ -133,7 +133,7 @@ def _leaks(results: Results) -> Iterator[Finding]:
         )
 
 
-def _pair_leaks(splits: list[PairSplit]) -> Iterator[Finding]:
+def _pair_leaks(splits: list[PairFacts]) -> Iterator[Finding]:
     shared = [(one, one.overlap) for one in splits if one.overlap and one.overlap["examples"]]
     if not shared:
         return
@@ -158,7 +158,7 @@ def _pair_leaks(splits: list[PairSplit]) -> Iterator[Finding]:
     )
 
 
-def _suspects(splits: list[SpeechSplit], check: Check) -> Iterator[Finding]:
+def _suspects(splits: list[SpeechFacts], check: Check) -> Iterator[Finding]:
     found = [
         (one, one.survey.suspects[check]) for one in splits if one.survey.suspects[check].count
     ]
@@ -189,7 +189,7 @@ def _suspects(splits: list[SpeechSplit], check: Check) -> Iterator[Finding]:
     )
 
 
-def _unknown_tokens(results: Results) -> Iterator[Finding]:
+def _unknown_tokens(results: RunFacts) -> Iterator[Finding]:
     tallies = {split.name: split.tokens for split in results.speech} | {
         f"{split.name} {side}": tally
         for split in results.pairs
@@ -218,9 +218,9 @@ def _unknown_tokens(results: Results) -> Iterator[Finding]:
     )
 
 
-def _upsampled(results: Results) -> Iterator[Finding]:
+def _upsampled(results: RunFacts) -> Iterator[Finding]:
     target = results.config["audio"]["sample_rate"]
-    found: list[tuple[SpeechSplit, int, list[int]]] = []
+    found: list[tuple[SpeechFacts, int, list[int]]] = []
     for split in results.speech:
         low = [(rate, n) for (_, rate, _), n in split.survey.formats.items() if rate < target]
         if low:
@@ -241,7 +241,7 @@ def _upsampled(results: Results) -> Iterator[Finding]:
         )
 
 
-def _warnings(results: Results) -> Iterator[Finding]:
+def _warnings(results: RunFacts) -> Iterator[Finding]:
     steps = {
         warning: record.step
         for record in results.records

@@ -14,7 +14,7 @@ from markupsafe import Markup
 from arkwright.report import plots, wording
 from arkwright.report.findings import Finding, examine
 from arkwright.report.preview import preview
-from arkwright.report.results import ReportSettings, Results
+from arkwright.report.results import ReportSettings, RunFacts
 from arkwright.report.survey.checks import Level
 from arkwright.report.survey.distribution import from_tally
 from arkwright.store.facts import Reported
@@ -32,13 +32,13 @@ class Report(NamedTuple):
     """A line of plain text for each finding of the level Fix."""
 
 
-def write_report(job: Job[ReportSettings], results: Results, path: Path) -> None:
+def write_report(job: Job[ReportSettings], results: RunFacts, path: Path) -> None:
     report = render(results)
     job.write(path, report.html)
     job.record.facts = Reported(fix=report.fix)
 
 
-def render(results: Results) -> Report:
+def render(results: RunFacts) -> Report:
     findings, passed = examine(results)
     templates, style = _environment(), (_FOLDER / "style.css").read_text(encoding="utf-8")
     html = templates.get_template("report.html").render(
@@ -56,7 +56,7 @@ def render(results: Results) -> Report:
 
 
 def _players(
-    template: jinja2.Template, results: Results, findings: list[Finding]
+    template: jinja2.Template, results: RunFacts, findings: list[Finding]
 ) -> dict[int, Markup]:
     """By the `id` of their rows, for as long as there is room."""
     # Every split gets its first sample before any gets a second.

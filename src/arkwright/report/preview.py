@@ -9,8 +9,9 @@ import numpy as np
 
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.audio import read_samples
 from arkwright.manifest.reader import Row
-from arkwright.report.sound import envelope, read_samples, spectrogram
+from arkwright.report.sound import envelope, spectrogram
 from arkwright.report.survey.manifest import PREVIEW_SECONDS
 
 _MOST_SAMPLES = 240_000

@@ -26,7 +26,7 @@ class ReportSettings:
 
 
 @dataclass
-class SpeechSplit:
+class SpeechFacts:
     name: str
     folder: Path
     is_training: bool
@@ -52,7 +52,7 @@ class SpeechSplit:
 
 
 @dataclass
-class PairSplit:
+class PairFacts:
     """A translation split, as its `statistics.json` describes it."""
 
     name: str
@@ -65,7 +65,7 @@ class PairSplit:
     overlap: dict[str, Any] | None
 
 
-class Results:
+class RunFacts:
     def __init__(self, job: Job[ReportSettings], provenance: Path) -> None:
         self.root, self._job = job.root, job
         self.provenance = json.loads(provenance.read_bytes())
@@ -86,12 +86,12 @@ class Results:
     def _found(self, kind: type[Facts], step: str, scope: str = WHOLE_RUN) -> Facts:
         return self._gathered[step, scope].found(kind)
 
-    def _speech_split(self, name: str, plan: Plan) -> SpeechSplit:
+    def _speech_split(self, name: str, plan: Plan) -> SpeechFacts:
         folder, computed = self.root / name, self._job.settings.computed
         records = map(self._job.use, chunk_records(self.root, computed, plan) if computed else [])
         sums = [record.found(Extracted)["sums"] for record in records]
         has_egs = ("plan_egs", name) in self._gathered
-        return SpeechSplit(
+        return SpeechFacts(
             name,
             folder,
             name in self._job.settings.training,
@@ -103,9 +103,9 @@ class Results:
             survey=Survey(folder / "manifest.parquet", plan.speeds, self.config["seed"]),
         )
 
-    def _pair_split(self, name: str) -> PairSplit:
+    def _pair_split(self, name: str) -> PairFacts:
         folder = self.root / "parallel" / name
         found = json.loads((folder / "statistics.json").read_bytes())
         sides = {"source": found["src"]} | ({"target": found["trg"]} if found["trg"] else {})
         counts = {key: found[key] for key in ("read", "accepted", "rejects", "ratios", "overlap")}
-        return PairSplit(name, folder, sides=sides, **counts)
+        return PairFacts(name, folder, sides=sides, **counts)

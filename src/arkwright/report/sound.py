@@ -1,16 +1,9 @@
-"""An accepted utterance's samples, and the pictures of a sound."""
-
-import math
-from pathlib import Path
+"""The pictures of a sound."""
 
 import numpy as np
 from PIL import Image
 
-from arkwright.audio.convert import convert, to_float
-from arkwright.audio.decode import read_clip
-from arkwright.audio.source import AudioSource, Span
-from arkwright.manifest.reader import Row
-from arkwright.store.names import STORE
+from arkwright.audio.convert import to_float
 
 _WINDOW_SECONDS = 0.02
 _RANGE_DB = 70
@@ -20,22 +13,6 @@ _SHADES = 48
 _COLOURS = np.array(
     [(8, 10, 28), (44, 28, 98), (132, 42, 122), (216, 78, 92), (250, 160, 80), (253, 246, 196)]
 )
-
-
-def read_samples(root: Path, row: Row, seconds: float = math.inf) -> np.ndarray:
-    """The first `seconds` of a row's audio, from its shard or else from its source."""
-    if row["shard"] is None:
-        source, speed = AudioSource(row["audio_path"]), row["speed"]
-        span = Span(row["start"] or 0.0, row["end"], row["channel"])
-    else:
-        # Not the absolute path, which is wrong once the results have been moved.
-        shard = root / STORE / "shards" / Path(row["shard"]).name
-        source, speed = AudioSource(str(shard), row["audio_offset"], row["audio_size"]), 1.0
-        span = Span()
-    if row["duration"] > seconds:
-        span = span._replace(end=span.start + seconds * speed)
-    clip = read_clip(source, span)
-    return convert(clip.samples, clip.sample_rate, row["sample_rate"], speed)
 
 
 def spectrogram(samples: np.ndarray, rate: int, width: int, height: int) -> Image.Image:

@@ -7,7 +7,7 @@ from pydantic import Field
 from arkwright.settings import Settings
 
 
-class FilterOptions(Settings):
+class PairLimits(Settings):
     """A pair's lengths are its source + 1 and its target + 2."""
 
     min_length: int = Field(default=0, ge=0, description="The least that the smaller may be.")
@@ -16,7 +16,7 @@ class FilterOptions(Settings):
     )
 
 
-class OrderOptions(Settings):
+class PairOrder(Settings):
     shuffle: bool = Field(default=True, description="Shuffle the pairs each epoch, before sorting.")
     sort: Literal["buffer", "all", "none"] = Field(
         default="buffer",
@@ -29,7 +29,7 @@ class OrderOptions(Settings):
     )
 
 
-class BatchOptions(Settings):
+class PairBatching(Settings):
     size: int | None = Field(
         default=None,
         ge=1,
@@ -41,7 +41,7 @@ class BatchOptions(Settings):
     drop_last: bool = Field(default=False, description="Leave out the last batch if it is short.")
 
 
-class PadOptions(Settings):
+class PairPadding(Settings):
     id: int | None = Field(default=None, description="What pads ids; by default the side's end id.")
     heads: int | None = Field(
         default=None, ge=1, description="Attention heads; biases are made only if this is given."
@@ -52,10 +52,10 @@ class PadOptions(Settings):
 
 
 class ParallelLoaderOptions(Settings):
-    filter: FilterOptions = Field(default_factory=FilterOptions, description="What is dropped.")
-    order: OrderOptions = Field(default_factory=OrderOptions, description="Shuffling and sorting.")
-    batch: BatchOptions = Field(default_factory=BatchOptions, description="The size of a batch.")
-    pad: PadOptions = Field(default_factory=PadOptions, description="Padding and biases.")
+    filter: PairLimits = Field(default_factory=PairLimits, description="What is dropped.")
+    order: PairOrder = Field(default_factory=PairOrder, description="Shuffling and sorting.")
+    batch: PairBatching = Field(default_factory=PairBatching, description="The size of a batch.")
+    pad: PairPadding = Field(default_factory=PairPadding, description="Padding and biases.")
     inference: bool = Field(
         default=False, description="Ignore the targets, as if the data were source only."
     )

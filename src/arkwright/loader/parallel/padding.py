@@ -3,7 +3,7 @@
 import numpy as np
 
 from arkwright.loader.base import Batch
-from arkwright.loader.parallel.options import PadOptions
+from arkwright.loader.parallel.options import PairPadding
 from arkwright.text.parallel.arrays import Sentences
 from arkwright.text.parallel.vocabulary import Summary
 
@@ -11,7 +11,7 @@ _MASKED, _OPEN = np.float32(-1e9), np.float32(0)
 
 
 def pad_pairs(
-    sides: dict[str, Sentences], marks: dict[str, Summary], rows: np.ndarray, options: PadOptions
+    sides: dict[str, Sentences], marks: dict[str, Summary], rows: np.ndarray, options: PairPadding
 ) -> Batch:
     source, real_source = _with_end_mark(sides["src"], rows, marks["src"].end, options.id)
     batch = {"src_word": source, "src_pos": _positions(real_source)}

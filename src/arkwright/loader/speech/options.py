@@ -16,14 +16,14 @@ def _check_ranges(options: Settings, *names: str) -> None:
             raise ValueError(f"min_{name} ({low}) is above max_{name} ({high})")
 
 
-class AudioOptions(Settings):
+class InputOptions(Settings):
     sample_rate: int = Field(16000, gt=0, description="Audio is resampled to this rate.")
     channel: NonNegativeInt | Literal["mix"] = Field(
         "mix", description="The channel to take from audio that has several, or their mean."
     )
 
 
-class TextOptions(Settings):
+class TargetOptions(Settings):
     osum_cleanup: bool = Field(
         False, description="Merge style tags, drop spaces beside tags and Chinese, and lower-case."
     )
@@ -39,7 +39,7 @@ class TextOptions(Settings):
     )
 
 
-class FilterOptions(Settings):
+class LimitOptions(Settings):
     min_frames: int = Field(0, ge=0, description="The shortest utterance, in 10 ms frames.")
     max_frames: int = Field(10240, gt=0, description="The longest utterance, in 10 ms frames.")
     min_tokens: int = Field(1, ge=0, description="The fewest tokens, without the end id.")
@@ -129,7 +129,7 @@ class NoiseOptions(RecordingOptions):
         return self
 
 
-class CmvnOptions(Settings):
+class NormOptions(Settings):
     mode: Literal["global", "speaker", "utterance"] = Field(
         "global", description="Whose statistics normalise an utterance."
     )
@@ -208,10 +208,10 @@ class ReadOptions(Settings):
 
 
 class SpeechOptions(Settings):
-    audio: AudioOptions = Field({}, validate_default=True, description="Rate and channel.")
+    audio: InputOptions = Field({}, validate_default=True, description="Rate and channel.")
     speakers: Path | None = Field(None, description="A `NAME ID` table of speakers.")
-    text: TextOptions = Field({}, validate_default=True, description="Targets and prompts.")
-    filter: FilterOptions = Field({}, validate_default=True, description="What is dropped.")
+    text: TargetOptions = Field({}, validate_default=True, description="Targets and prompts.")
+    filter: LimitOptions = Field({}, validate_default=True, description="What is dropped.")
     speed: SpeedOptions | None = Field(None, description="Speed perturbation.")
     distortion: DistortionOptions | None = Field(None, description="WeNet's distortions.")
     reverb: RecordingOptions | None = Field(None, description="Room impulse responses.")
@@ -221,7 +221,7 @@ class SpeechOptions(Settings):
     features: FeatureOptions | None = Field(
         {}, validate_default=True, description="As in the workflow; null gives only `pcm`."
     )
-    cmvn: CmvnOptions | None = Field(None, description="Mean and variance normalisation.")
+    cmvn: NormOptions | None = Field(None, description="Mean and variance normalisation.")
     feature_dither: float = Field(0, ge=0, description="The widest uniform noise on features.")
     substitution: SubstitutionOptions | None = Field(None, description="Spectral substitution.")
     time_warp: TimeWarpOptions | None = Field(None, description="SpecAugment's time warp.")

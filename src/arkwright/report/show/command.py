@@ -11,11 +11,11 @@ from arkwright.audio.convert import convert
 from arkwright.audio.decode import read_clip
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.audio import read_samples
 from arkwright.manifest.reader import row_at
 from arkwright.report.show.description import describe
 from arkwright.report.show.lookup import Lookup, Outcome, Planned
 from arkwright.report.show.picture import draw_picture
-from arkwright.report.sound import read_samples
 from arkwright.report.wording import visible
 from arkwright.store.names import UNFINISHED
 

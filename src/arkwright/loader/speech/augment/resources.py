@@ -16,7 +16,7 @@ from arkwright.formats.binary import located
 from arkwright.formats.cmvn import checked, load_global
 from arkwright.formats.tables import load_keyed
 from arkwright.formats.textfile import read_lines
-from arkwright.loader.speech.options import CmvnOptions
+from arkwright.loader.speech.options import NormOptions
 from arkwright.loader.speech.sample import Sample
 from arkwright.loader.speech.sources.storage import path_and_offset
 
@@ -58,7 +58,7 @@ class Recordings(Sequence[np.ndarray]):
 class Normaliser:
     """CMVN with the statistics of the corpus, of the speaker or of the utterance itself."""
 
-    def __init__(self, options: CmvnOptions) -> None:
+    def __init__(self, options: NormOptions) -> None:
         self._options = options
         if options.path and options.mode == "global":
             self._global = load_global(options.path)

@@ -12,7 +12,7 @@ import numpy as np
 from arkwright.hashing import stable_hash
 from arkwright.loader.speech import tasks
 from arkwright.loader.speech.epoch.labels import Labeller, task_of
-from arkwright.loader.speech.options import FilterOptions, SpeechOptions
+from arkwright.loader.speech.options import LimitOptions, SpeechOptions
 from arkwright.loader.speech.sample import MATRIX, Sample
 
 MEASURES = np.dtype(
@@ -74,11 +74,11 @@ def measure(
     )
 
 
-def may_crop(sample: Sample, options: FilterOptions) -> bool:
+def may_crop(sample: Sample, options: LimitOptions) -> bool:
     return any(tag in task_of(sample) for tag in options.crop_tasks)
 
 
-def longest_allowed(rate: Any, options: FilterOptions) -> Any:
+def longest_allowed(rate: Any, options: LimitOptions) -> Any:
     """`max_frames` in samples or stored frames, of which there are `rate` in a second."""
     return np.floor(options.max_frames * rate / 100).astype(np.int64)
 

@@ -14,7 +14,7 @@ from arkwright.manifest.fields import CATEGORIES, NAMED_FIELDS
 _PROMPT_PADDING, _SPEECH_TOKEN_PADDING = -1, -100
 
 
-class Example(NamedTuple):
+class Processed(NamedTuple):
     key: str
     fields: dict[str, Any]
     labels: Supervision
@@ -23,7 +23,7 @@ class Example(NamedTuple):
     pcm: np.ndarray | None
 
 
-def pad_batch(examples: Sequence[Example], options: SpeechOptions) -> Batch:
+def pad_batch(examples: Sequence[Processed], options: SpeechOptions) -> Batch:
     """Longest first. Every value is taken from its own example, so none can shift."""
     examples = sorted(examples, key=_length, reverse=True)
     labels = [example.labels for example in examples]
@@ -62,12 +62,12 @@ def pad_batch(examples: Sequence[Example], options: SpeechOptions) -> Batch:
     return batch
 
 
-def _length(example: Example) -> tuple[int, int]:
+def _length(example: Processed) -> tuple[int, int]:
     feats, pcm = example.feats, example.pcm
     return 0 if feats is None else len(feats), 0 if pcm is None else len(pcm)
 
 
-def _check_dimensions(examples: Sequence[Example]) -> None:
+def _check_dimensions(examples: Sequence[Processed]) -> None:
     keys = {each.feats.shape[1]: each.key for each in examples if each.feats is not None}
     if len(keys) > 1:
         found = " and ".join(f"{key} has {dim}" for dim, key in keys.items())

@@ -16,7 +16,7 @@ from arkwright.loader.speech.augment.resources import Normaliser, Recordings
 from arkwright.loader.speech.counts import EpochCounts
 from arkwright.loader.speech.epoch.labels import Labeller
 from arkwright.loader.speech.epoch.measures import longest_allowed, may_crop
-from arkwright.loader.speech.epoch.padding import Example, pad_batch
+from arkwright.loader.speech.epoch.padding import Processed, pad_batch
 from arkwright.loader.speech.options import SpeechOptions
 from arkwright.loader.speech.sample import MATRIX, Sample, SampleError
 from arkwright.loader.speech.sources.reading import Fetched, decode
@@ -47,7 +47,7 @@ class Pipeline:
                 counts.skip(error)
         return pad_batch(examples, self.options) if examples else {}
 
-    def _process(self, sample: Sample, entry: Any, epoch: int) -> Example:
+    def _process(self, sample: Sample, entry: Any, epoch: int) -> Processed:
         """`entry` holds what was drawn when the epoch was planned. Raises SampleError."""
         use = f"{epoch} {entry['copy']} {sample.key}"
 
@@ -67,7 +67,7 @@ class Pipeline:
         if feats is not None:
             feats = self._features(feats, sample, random)
         pcm = to_float(samples) if samples is not None and self.options.gives_pcm else None
-        return Example(sample.key, sample.fields, labels, prompt, feats, pcm)
+        return Processed(sample.key, sample.fields, labels, prompt, feats, pcm)
 
     def _waveform(self, sample: Sample, speed: float, random: Random) -> np.ndarray:
         options, rate = self.options, self.options.audio.sample_rate

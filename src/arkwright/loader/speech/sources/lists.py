@@ -12,7 +12,7 @@ from arkwright.formats.ark import Location
 from arkwright.formats.jsonlines import read_objects
 from arkwright.formats.tables import load_keyed, read_keyed
 from arkwright.formats.textfile import read_lines
-from arkwright.loader.speech.options import AudioOptions
+from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import FILE, MATRIX, Sample
 from arkwright.loader.speech.sources.reading import STORED_FRAMES_PER_SECOND
 from arkwright.loader.speech.sources.storage import is_url, path_and_offset, without_file_scheme
@@ -35,7 +35,7 @@ class ListContents(NamedTuple):
     shards: tuple[str, ...] = ()
 
 
-def read_list(source: str, audio: AudioOptions) -> ListContents:
+def read_list(source: str, audio: InputOptions) -> ListContents:
     """Tell the kind of list from its name and first lines."""
     source = without_file_scheme(source)
     if _TAR_NAME.search(source):

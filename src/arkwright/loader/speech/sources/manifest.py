@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from arkwright.errors import ArkwrightError
 from arkwright.loader.speech.counts import log
-from arkwright.loader.speech.options import AudioOptions
+from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import MATRIX, MEMBER, Sample
 from arkwright.loader.speech.sources.storage import is_url
 from arkwright.manifest.fields import NAMED_FIELDS
@@ -50,7 +50,7 @@ class Manifest:
         del column
         self._release()
 
-    def complete(self, samples: Iterable[Sample], audio: AudioOptions) -> Iterator[Sample]:
+    def complete(self, samples: Iterable[Sample], audio: InputOptions) -> Iterator[Sample]:
         """Add lengths, metadata and places in shards. Whatever the list says itself is kept."""
         # Raw lists name the originals, even of a split that keeps only copies at other speeds.
         numbers = {
@@ -130,7 +130,7 @@ def _agrees(sample: Sample, row: Row) -> bool:
 
 
 def _completed(
-    sample: Sample, row: Row, audio: AudioOptions, exists: Callable[[str], bool]
+    sample: Sample, row: Row, audio: InputOptions, exists: Callable[[str], bool]
 ) -> Sample:
     if is_of_copy := sample.key != row["key"]:
         speed_prefix = row["key"].removesuffix(sample.key)
