@@ -30,6 +30,8 @@ lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python tools/import_circles.py
 	$(BIN)/mypy
 
 reference: $(VENV)/has-base
