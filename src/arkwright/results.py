@@ -16,7 +16,6 @@ import pandas as pd
 import pyarrow as pa
 
 import arkwright.features
-from arkwright import FORMAT_VERSION
 from arkwright.errors import ArkwrightError
 from arkwright.features.options import FeatureOptions
 from arkwright.formats.ark import Location
@@ -25,7 +24,7 @@ from arkwright.formats.tables import load_keyed
 from arkwright.formats.textfile import read_lines
 from arkwright.loader import SpeechLoader
 from arkwright.manifest.audio import AUDIO_COLUMNS, decode_again, has_lossless_shard, read_samples
-from arkwright.manifest.moved import find_stored, list_for_here
+from arkwright.manifest.moved import OwnList, find_stored
 from arkwright.manifest.reader import Row, read_batches
 
 if TYPE_CHECKING:
@@ -57,11 +56,11 @@ def open_results(folder: str | os.PathLike[str] = "results") -> "Results":
     return Results(Path(folder).absolute())
 
 
-class Results(Mapping[str, "Split"]):
+class Results(dict[str, "Split"]):
     def __init__(self, root: Path) -> None:
         self.path = root
         folders = sorted(manifest.parent for manifest in root.glob(f"*/{_MANIFEST}"))
-        self._splits = {folder.name: Split(folder) for folder in folders}
+        super().__init__({folder.name: Split(folder) for folder in folders})
         if not root.is_dir():
             raise ArkwrightError(f"There is no folder {root}.")
         if not folders:
@@ -70,16 +69,8 @@ class Results(Mapping[str, "Split"]):
                 "of `snakemake lists` at least."
             )
 
-    def __getitem__(self, name: str) -> "Split":
-        if name not in self._splits:
-            raise NotFound(f"{self.path} has no split {name!r}, only {', '.join(self)}.")
-        return self._splits[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._splits)
-
-    def __len__(self) -> int:
-        return len(self._splits)
+    def __missing__(self, name: str) -> "Split":
+        raise NotFound(f"{self.path} has no split {name!r}, only {', '.join(self)}.")
 
     def __repr__(self) -> str:
         return f"<Results {self.path}: {', '.join(self)}>"
@@ -158,8 +149,7 @@ class Split(Collection[str]):
             config["features"] = _over(ours, features) if is_same_type else features
         if "tokenizer" not in options:
             options["tokenizer"] = _required(self._root / "vocab/settings.json").parent
-        with list_for_here(_required(self.path / source)) as listed:
-            return SpeechLoader(listed, config=config, **options)
+        return SpeechLoader(OwnList(_required(self.path / source)), config=config, **options)
 
     def webdataset(self, **options: Any) -> "WebDataset":
         """A `webdataset.WebDataset` over the shards, with your keys; `options` are its own."""
@@ -177,12 +167,10 @@ class Split(Collection[str]):
 
     def _read(self, columns: Iterable[str] | None) -> pa.Table:
         path = self.path / _MANIFEST
-        schema = next(read_batches(path)).schema
-        if int((schema.metadata or {}).get(b"arkwright_format_version", 0)) > FORMAT_VERSION:
-            raise ArkwrightError(f"{path} was written by a newer Arkwright; upgrade to read it.")
-        columns = schema.names if columns is None else list(columns)
-        if unknown := [name for name in columns if name not in schema.names]:
-            raise NotFound(f"{path} has no column {unknown[0]!r}, only {', '.join(schema.names)}.")
+        names = next(read_batches(path)).schema.names
+        columns = names if columns is None else list(columns)
+        if unknown := [name for name in columns if name not in names]:
+            raise NotFound(f"{path} has no column {unknown[0]!r}, only {', '.join(names)}.")
         return pa.Table.from_batches(read_batches(path, columns)).select(columns)
 
     @cached_property

@@ -236,6 +236,13 @@ def test_moved_results_work_without_a_rerun(made, kind, tmp_path, caplog):
     assert not caplog.text
 
 
+def test_a_copy_keeps_a_range_in_its_feature_table(copy):
+    scp, whole = copy / "train/feats.scp", open_results(copy)["train"].features("007")
+    scp.write_bytes(scp.read_bytes().replace(b"\n", b"[2:9]\n", 1))
+    loaded = served(open_results(copy)["train"].loader(source="feats.scp"))
+    np.testing.assert_allclose(loaded["007"], whole[2:10], atol=1e-4)
+
+
 def test_webdataset_has_the_users_keys(copy):
     import torch
     import webdataset

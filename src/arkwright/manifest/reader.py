@@ -22,10 +22,16 @@ _BATCH_ROWS = 10_000
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path) as file:
+            if _format_version(file) > FORMAT_VERSION:
+                raise ArkwrightError(f"{path} was written by a newer Arkwright; upgrade it.")
             yield file
     except (pa.ArrowException, OSError) as error:
         problem = f"cannot be read, and may be damaged ({error}); try `arkwright verify`"
         raise ArkwrightError(f"{path} {problem}") from None
+
+
+def _format_version(file: pq.ParquetFile) -> int:
+    return int((file.metadata.metadata or {}).get(b"arkwright_format_version", 0))
 
 
 def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
@@ -38,11 +44,8 @@ def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Re
 def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
     """The whole of these columns. The `optional` ones are null where an older manifest has none."""
     with _opened(path) as file:
-        names, metadata = file.schema_arrow.names, file.schema_arrow.metadata or {}
-        version = metadata.get(b"arkwright_format_version")
-        if version is not None and int(version) > FORMAT_VERSION:
-            raise ArkwrightError(f"{path} was written by a newer Arkwright; upgrade it.")
-        if version is None or not set(columns) <= set(names):
+        names = file.schema_arrow.names
+        if not _format_version(file) or not set(columns) <= set(names):
             raise ArkwrightError(f"{path} is not Arkwright's; move the list away from it.")
         wanted = [name for name in (*columns, *optional) if name in names]
         table = file.read(wanted, use_threads=False).combine_chunks()
@@ -51,13 +54,13 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
     return table
 
 
-def read_matching(path: Path, column: str, value: str) -> pa.Table:
+def read_matching(path: Path, column: str, value: str) -> list[Row]:
     """The rows whose text `column` is `value`. Unlike the rest, this does import pandas."""
     try:
         with _opened(path), path.open("rb") as file:
-            return pq.read_table(file, filters=[(column, "==", value)])
+            return pq.read_table(file, filters=[(column, "==", value)]).to_pylist()
     except UnicodeEncodeError:  # a manifest holds only UTF-8
-        return pa.table({})
+        return []
 
 
 def rows_at(table: pa.Table, indices: Sequence[int] | np.ndarray) -> list[Row]:
@@ -68,10 +71,6 @@ def rows_at(table: pa.Table, indices: Sequence[int] | np.ndarray) -> list[Row]:
 def numbers(batch: pa.RecordBatch, column: str) -> np.ndarray:
     """A column that has no nulls."""
     return np.from_dlpack(batch[column])
-
-
-def row_at(batch: pa.RecordBatch, index: int) -> Row:
-    return batch.slice(int(index), 1).to_pylist()[0]
 
 
 def weigh_bytes(batch: pa.RecordBatch, column: str, weights: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from arkwright.manifest.reader import Row
 from arkwright.manifest.rejects import read_rejects
 from arkwright.reasons import DELIBERATE
 from arkwright.report.rejects import EXPLANATIONS
-from arkwright.report.results import PairFacts, RunFacts, SpeechFacts
+from arkwright.report.results import PairFacts, RunFacts, SpeechFacts, SplitFacts
 from arkwright.report.survey.checks import CHECKS, Check, Level
 from arkwright.report.survey.manifest import EXAMPLES
 from arkwright.report.wording import counted, excerpt, kilohertz, listing, percent
@@ -88,7 +88,7 @@ def examine(results: RunFacts) -> tuple[list[Finding], list[str]]:
     return sorted(findings, key=lambda finding: finding.level), passed
 
 
-def _rejects(splits: Sequence[SpeechFacts | PairFacts], noun: str) -> Iterator[Finding]:
+def _rejects(splits: Sequence[SplitFacts], noun: str) -> Iterator[Finding]:
     totals = sum((Counter(split.rejects) for split in splits), Counter[str]())
     for reason, total in totals.most_common():
         affected = [split for split in splits if reason in split.rejects]

@@ -13,18 +13,8 @@ from arkwright.store.job import Job
 from arkwright.store.names import STAGE_VERSIONS
 
 _PACKAGES = (
-    *(
-        "av",
-        "duckdb",
-        "numba",
-        "numpy",
-        "pyarrow",
-        "sentencepiece",
-        "snakemake",
-        "soundfile",
-        "soxr",
-    ),
-    *("tokenizers", "torch", "torchaudio"),
+    *("av", "duckdb", "numba", "numpy", "pyarrow", "sentencepiece", "snakemake", "soundfile"),
+    *("soxr", "tokenizers", "torch", "torchaudio"),
 )
 
 

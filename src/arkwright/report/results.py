@@ -26,9 +26,16 @@ class ReportSettings:
 
 
 @dataclass
-class SpeechFacts:
+class SplitFacts:
     name: str
     folder: Path
+    read: int
+    accepted: int
+    rejects: dict[str, int]
+
+
+@dataclass
+class SpeechFacts(SplitFacts):
     is_training: bool
     speeds: list[float]
     account: Accounted
@@ -38,28 +45,11 @@ class SpeechFacts:
     """CMVN statistics, if features were computed."""
     survey: Survey
 
-    @property
-    def read(self) -> int:
-        return self.account["input"]
-
-    @property
-    def accepted(self) -> int:
-        return self.account["accepted"]
-
-    @property
-    def rejects(self) -> dict[str, int]:
-        return self.account["rejects"]
-
 
 @dataclass
-class PairFacts:
+class PairFacts(SplitFacts):
     """A translation split, as its `statistics.json` describes it."""
 
-    name: str
-    folder: Path
-    read: int
-    accepted: int
-    rejects: dict[str, int]
     sides: dict[str, dict[str, Any]]
     ratios: list[list[float]] | None
     overlap: dict[str, Any] | None
@@ -91,12 +81,12 @@ class RunFacts:
         records = map(self._job.use, chunk_records(self.root, computed, plan) if computed else [])
         sums = [record.found(Extracted)["sums"] for record in records]
         has_egs = ("plan_egs", name) in self._gathered
+        account = self._found(Accounted, "write_manifest", name)
         return SpeechFacts(
-            name,
-            folder,
-            name in self._job.settings.training,
-            plan.speeds,
-            account=self._found(Accounted, "write_manifest", name),
+            *(name, folder, account["input"], account["accepted"], account["rejects"]),
+            is_training=name in self._job.settings.training,
+            speeds=plan.speeds,
+            account=account,
             tokens=self._found(Tokens, "token_ids", name),
             examples=self._found(Examples, "plan_egs", name)["examples"] if has_egs else 0,
             sums=np.sum(sums, axis=0) if sums else None,

@@ -12,9 +12,8 @@ from arkwright.audio.decode import read_clip
 from arkwright.audio.encode import encode
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.audio import read_samples
-from arkwright.manifest.reader import row_at
 from arkwright.report.show.description import describe
-from arkwright.report.show.lookup import Lookup, Outcome, Planned
+from arkwright.report.show.lookup import Lookup, Outcome
 from arkwright.report.show.picture import draw_picture
 from arkwright.report.wording import visible
 from arkwright.store.names import UNFINISHED
@@ -26,21 +25,18 @@ def show(root: Path, key: str, split: str | None, wav: Path | None, png: Path | 
     lookup = Lookup(root)
     if (root / UNFINISHED).exists():
         logger.warning("The last run has not finished, so these results may be incomplete.")
-    found = [
-        (outcome, None if outcome.copies else lookup.planned(outcome.split, outcome.rejects[0].key))
-        for outcome in _find(root, lookup, key, split)
-    ]
-    sys.stdout.buffer.write(("\n\n".join(describe(root, *one) for one in found) + "\n").encode())
+    found = _find(root, lookup, key, split)
+    sys.stdout.buffer.write(("\n\n".join(describe(root, one) for one in found) + "\n").encode())
     sys.stdout.buffer.flush()
     if not (wav or png):
         return
     if len(found) > 1:
-        splits = ", ".join(outcome.split for outcome, _ in found)
+        splits = ", ".join(outcome.split for outcome in found)
         raise ArkwrightError(f"The key is in several splits ({splits}); choose one with --split.")
     for path in filter(None, (wav, png)):
         if os.path.lexists(path):
             raise ArkwrightError(f"{path} exists; delete it, or choose another name.")
-    key, samples, rate = _audio(root, *found[0])
+    key, samples, rate = _audio(root, found[0])
     if wav:
         with wav.open("xb") as file:
             file.writelines(encode(samples, rate, "wav"))
@@ -68,13 +64,13 @@ def _find(root: Path, lookup: Lookup, key: str, chosen: str | None) -> list[Outc
     raise ArkwrightError(f"There is no key '{visible(key)}' in {place}.{hint}")
 
 
-def _audio(root: Path, outcome: Outcome, planned: Planned | None) -> tuple[str, np.ndarray, int]:
+def _audio(root: Path, outcome: Outcome) -> tuple[str, np.ndarray, int]:
     if outcome.copies:
-        row = row_at(outcome.copies[0], 0)
+        row = outcome.copies[0]
         return row["key"], read_samples(root, row), row["sample_rate"]
-    if planned is None:
+    if outcome.planned is None:
         raise ArkwrightError("There is no audio to write: it was rejected before any was opened.")
-    decoding, (key, source, span), _ = planned
+    decoding, (key, source, span), _ = outcome.planned
     if source.is_command:
         raise ArkwrightError("Its audio comes from a command, which `show` does not run.")
     clip = read_clip(source, span, decoding.channel)

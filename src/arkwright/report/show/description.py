@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
+
 from arkwright.formats.tables import read_keyed
 from arkwright.manifest.fields import CATEGORIES
-from arkwright.manifest.reader import Row, row_at
+from arkwright.manifest.reader import Row
+from arkwright.manifest.schema import SCHEMA
 from arkwright.report.rejects import EXPLANATIONS
 from arkwright.report.show.lookup import Outcome, Planned
 from arkwright.report.survey.checks import CHECKS, describe_peak, measure
@@ -15,17 +18,17 @@ from arkwright.text.saved import load_tokenizer
 Lines = Iterator[tuple[str, str | None]]
 
 
-def describe(root: Path, outcome: Outcome, planned: Planned | None) -> str:
+def describe(root: Path, outcome: Outcome) -> str:
     parts = []
     if outcome.copies:
-        row = row_at(outcome.copies[0], 0)
+        row = outcome.copies[0]
         parts.append(
             _block(f"{row['key']}: accepted in {outcome.split}", _accepted(root, outcome, row))
         )
     for key, reason, detail, source in outcome.rejects:
         meaning, remedy = EXPLANATIONS[reason]
         lines = [("reason", f"{reason} ({meaning})"), ("detail", detail), ("listed at", source)]
-        known = [] if planned is None else list(_planned(planned))
+        known = _planned(outcome.planned) if outcome.planned else []
         heading = f"{key}: rejected from {outcome.split}"
         parts.append(_block(heading, iter([*lines, *known, ("advice", remedy)])))
     return "\n\n".join(parts)
@@ -48,7 +51,7 @@ def _accepted(root: Path, outcome: Outcome, row: Row) -> Lines:
     yield "duration", f"{row['duration']:.3f} s, {samples} at {row['sample_rate']} Hz"
     if row["speed"] != 1:
         yield "speed", f"{row['speed']} times that of {row['original_key']}"
-    yield "copies", ", ".join(row_at(copy, 0)["key"] for copy in outcome.copies[1:])
+    yield "copies", ", ".join(copy["key"] for copy in outcome.copies[1:])
     yield "listed at", row["source"]
     if row.get("recording"):
         span = row["recording_start"], row["recording_end"], row["recording_channel"]
@@ -61,7 +64,7 @@ def _accepted(root: Path, outcome: Outcome, row: Row) -> Lines:
         yield "shard", f"{row['shard']}:{row['audio_offset']} ({row['audio_size']:,} bytes)"
     if place := _look_up(folder / "feats.scp", key):
         yield "features", f"{place} ({counted(row['num_frames'], 'frame')})"
-    measures = measure(outcome.copies[0])
+    measures = measure(pa.RecordBatch.from_pylist([row], SCHEMA))
     for check in CHECKS:
         if check.select(measures)[0]:
             yield "attention", f"{check.title}: {check.describe(check.badness(measures)[0])}"

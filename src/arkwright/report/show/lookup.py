@@ -1,17 +1,14 @@
 """Finding one key in a results folder, or the keys most like it."""
 
-import difflib
-import heapq
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
+from rapidfuzz import fuzz, process
 
-from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
-from arkwright.manifest.reader import read_batches, read_matching
-from arkwright.manifest.rejects import read_rejects
+from arkwright.manifest.reader import Row, read_batches, read_matching
+from arkwright.manifest.rejects import Reject, read_rejects
 from arkwright.speech.plan.files import (
     AudioEntry,
     Decoding,
@@ -23,22 +20,23 @@ from arkwright.speech.plan.files import (
 )
 from arkwright.store.inventory import require_results
 
-_SHORTLIST, _SUGGESTIONS, _MOST_PIECES = 200, 5, 24
-
-
-class Outcome(NamedTuple):
-    """What one split made of a key."""
-
-    split: str
-    copies: list[pa.RecordBatch]
-    """A manifest row for each speed, starting with the one asked for; none if it was rejected."""
-    rejects: list[Reject]
+_SUGGESTIONS = 5
 
 
 class Planned(NamedTuple):
     decoding: Decoding
     entry: AudioEntry
     labels: Labels
+
+
+class Outcome(NamedTuple):
+    """What one split made of a key."""
+
+    split: str
+    copies: list[Row]
+    """A manifest row for each speed, starting with the one asked for; none if it was rejected."""
+    rejects: list[Reject]
+    planned: Planned | None = None
 
 
 class Lookup:
@@ -58,14 +56,11 @@ class Lookup:
         rejects = [one for one in self._rejects(split) if one.key in originals]
         # A key may itself look like a copy's, so only the row can say what its original is.
         asked = self._rows(split, "key", key)
-        original = asked[0]["original_key"][0].as_py() if asked else key
-        copies = self._rows(split, "original_key", original)
-        copies.sort(
-            key=lambda row: (row["key"][0].as_py() != key, abs(row["speed"][0].as_py() - 1))
-        )
-        if copies:
-            rejects = [one for one in rejects if one.key == original]
-        return Outcome(split, copies, rejects) if copies or rejects else None
+        original = asked[0]["original_key"] if asked else key
+        if copies := self._rows(split, "original_key", original):
+            copies.sort(key=lambda row: (row["key"] != key, abs(row["speed"] - 1)))
+            return Outcome(split, copies, [one for one in rejects if one.key == original])
+        return Outcome(split, [], rejects, self.planned(split, rejects[0].key)) if rejects else None
 
     def planned(self, split: str, key: str) -> Planned | None:
         """The entry as it went to be decoded, if it got so far."""
@@ -77,20 +72,11 @@ class Lookup:
         return None
 
     def nearest(self, key: str, splits: list[str]) -> list[str]:
-        """difflib is too slow for a million keys, so it sees those that share most pieces."""
-        wanted = key.casefold()
-        starts = range(0, max(len(wanted) - 2, 1), 1 + len(wanted) // _MOST_PIECES)
-        pieces = [wanted[at : at + 3] for at in starts]
-
-        def likeness(known: str) -> tuple[int, int]:
-            return sum(map(known.casefold().__contains__, pieces)), -abs(len(known) - len(key))
-
-        shortlist = dict.fromkeys(heapq.nlargest(_SHORTLIST, self._keys(splits), key=likeness))
-        return heapq.nlargest(
-            _SUGGESTIONS,
-            shortlist,
-            key=lambda known: difflib.SequenceMatcher(None, wanted, known.casefold()).ratio(),
+        known = list(dict.fromkeys(self._keys(splits)))
+        found = process.extract(
+            key, known, scorer=fuzz.ratio, processor=str.casefold, limit=_SUGGESTIONS
         )
+        return [name for name, _, _ in found]
 
     def _keys(self, splits: list[str]) -> Iterator[str]:
         for split in splits:
@@ -100,9 +86,9 @@ class Lookup:
                     yield from batch["key"].to_pylist()
 
     # A run that failed may have written neither file, or only the rejects.
-    def _rows(self, split: str, column: str, value: str) -> list[pa.RecordBatch]:
+    def _rows(self, split: str, column: str, value: str) -> list[Row]:
         path = self._root / split / "manifest.parquet"
-        return read_matching(path, column, value).to_batches(1) if path.exists() else []
+        return read_matching(path, column, value) if path.exists() else []
 
     def _rejects(self, split: str) -> Iterator[Reject]:
         path = self._root / split / "rejects.jsonl"

@@ -1,6 +1,7 @@
 """Histograms with round bins, small enough to keep for any number of splits."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -32,22 +33,15 @@ def distribution(
 ) -> Distribution | None:
     if not len(values):
         return None
-    order = np.argsort(values)
-    values = values[order].astype(np.float64)
-    weights = np.ones(len(values)) if weights is None else weights[order]
-    reached = np.cumsum(weights)
-
-    def quantile(share: float, side: bool = False) -> float:
-        at = np.searchsorted(reached, share * reached[-1], "right" if side else "left")
-        return float(values[at])
-
+    quantile = partial(np.quantile, weights=weights, method="inverted_cdf")
+    least, middle, upper, nearly_all, most = quantile(values, [0, 0.5, 0.75, 0.99, 1]).tolist()
+    median = (middle - quantile(-values, 0.5)) / 2
     # A few outliers must not squeeze all the rest into one bar.
-    top = min(float(values[-1]), max(1.5 * quantile(0.99), finest), max(5 * quantile(0.75), finest))
+    top = min(most, max(min(1.5 * nearly_all, 5 * upper), finest))
     width = round_step(max(top / _MOST_BINS, finest))
     bins = (np.minimum(values, top) / width + 1e-6).astype(np.int64)
     counts = np.bincount(bins, weights).astype(np.int64).tolist()
-    median = (quantile(0.5) + quantile(0.5, side=True)) / 2
-    return Distribution(counts, width, float(values[0]), median, float(values[-1]))
+    return Distribution(counts, width, least, float(median), most)
 
 
 def from_tally(tally: list[list[float]], finest: float = 1) -> Distribution | None:

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from arkwright.hashing import stable_hash
-from arkwright.manifest.reader import Row, numbers, read_batches, row_at
-from arkwright.report.survey.checks import CHECKS, Check, Measures, measure
+from arkwright.manifest.reader import Row, numbers, read_batches
+from arkwright.report.survey.checks import CHECKS, Measures, measure
 from arkwright.report.survey.distribution import distribution
 from arkwright.report.wording import audio_format
 
@@ -75,23 +76,24 @@ class Survey:
                     # An utterance of unknown speaker is listed as a speaker of its own.
                     if value is not None and (name != "speaker" or value != key):
                         totals[value] += length
-        for check in CHECKS:
-            self._add_suspects(check, batch, rows, measures)
+        for check, found in self.suspects.items():
+            is_suspect = check.select(measures)
+            found.count += int(is_suspect.sum())
+            badness = check.badness(measures)[is_suspect].tolist()
+            _keep_highest(found.worst, EXAMPLES, zip(badness, rows[is_suspect], strict=True), batch)
         # Samples that can be played whole come first, so that they match their transcripts.
-        ranks = (
-            (length > PREVIEW_SECONDS, stable_hash(self._seed, key))
+        merits = (
+            (length <= PREVIEW_SECONDS, -stable_hash(self._seed, key))
             for key, length in zip(keys, seconds, strict=True)
         )
-        first = heapq.nsmallest(SAMPLES, zip(ranks, places, strict=True))
-        self._drawn += [(rank, row_at(batch, place)) for rank, place in first]
-        self._drawn = heapq.nsmallest(SAMPLES, self._drawn, key=lambda pair: pair[0])
+        _keep_highest(self._drawn, SAMPLES, zip(merits, places, strict=True), batch)
 
-    def _add_suspects(
-        self, check: Check, batch: pa.RecordBatch, rows: np.ndarray, measures: Measures
-    ) -> None:
-        found, is_suspect = self.suspects[check], check.select(measures)
-        badness, rows = check.badness(measures)[is_suspect], rows[is_suspect]
-        found.count += len(rows)
-        worst = np.argsort(-badness, kind="stable")[:EXAMPLES]
-        found.worst += [(float(badness[at]), row_at(batch, rows[at])) for at in worst]
-        found.worst = heapq.nlargest(EXAMPLES, found.worst, key=lambda pair: pair[0])
+
+def _keep_highest(
+    kept: list[tuple[Any, Row]], most: int, scored: Iterable[tuple[Any, int]], batch: pa.RecordBatch
+) -> None:
+    """`scored` has places in `batch`. Only those that may be kept are made into rows."""
+    highest = partial(heapq.nlargest, most, key=lambda pair: pair[0])
+    kept[:] = highest(
+        kept + [(score, batch.slice(at, 1).to_pylist()[0]) for score, at in highest(scored)]
+    )

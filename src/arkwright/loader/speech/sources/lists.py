@@ -16,6 +16,7 @@ from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import FILE, MATRIX, Sample
 from arkwright.loader.speech.sources.reading import STORED_FRAMES_PER_SECOND
 from arkwright.loader.speech.sources.storage import is_url, path_and_offset, without_file_scheme
+from arkwright.manifest.moved import OwnList
 
 if TYPE_CHECKING:
     from arkwright.loader.speech.sources.manifest import Manifest
@@ -37,7 +38,7 @@ class ListContents(NamedTuple):
 
 def read_list(source: str, audio: InputOptions) -> ListContents:
     """Tell the kind of list from its name and first lines."""
-    source = without_file_scheme(source)
+    is_own, source = isinstance(source, OwnList), without_file_scheme(source)
     if _TAR_NAME.search(source):
         return ListContents(shards=(source,))
     path = Path(source)
@@ -49,7 +50,7 @@ def read_list(source: str, audio: InputOptions) -> ListContents:
     head = [line for _, line in islice(_filled_lines(path), _LINES_TO_LOOK_AT)]
     if not head:
         raise ArkwrightError(f"{path} is empty.")
-    manifest = _manifest_beside(path)
+    manifest = _manifest_beside(path, is_own)
     if any(line.startswith(("{", "[")) for line in head):
         samples = _raw_list(path, audio.sample_rate)
     elif any(line.startswith("utt:") for line in head):
@@ -76,12 +77,12 @@ def _is_count(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 10
 
 
-def _manifest_beside(path: Path) -> "Manifest | None":
+def _manifest_beside(path: Path, follows_moves: bool) -> "Manifest | None":
     if not (beside := path.with_name("manifest.parquet")).exists():
         return None
     from arkwright.loader.speech.sources.manifest import Manifest
 
-    return Manifest(beside)
+    return Manifest(beside, follows_moves)
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import MATRIX, MEMBER, Sample
 from arkwright.loader.speech.sources.storage import is_url
 from arkwright.manifest.fields import NAMED_FIELDS
+from arkwright.manifest.moved import find_stored
 from arkwright.manifest.reader import Row, read_table, rows_at
 
 _COLUMNS = (
@@ -30,8 +31,10 @@ _ROWS_AT_ONCE = 4096
 
 
 class Manifest:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, follows_moves: bool) -> None:
         self.path = path
+        self._here = lru_cache(partial(find_stored, path.parent.parent)) if follows_moves else str
+        """Where a file that the lists name is now."""
         self._table = read_table(path, _COLUMNS, optional=NAMED_FIELDS)
 
     def shard_samples(self, shards: Sequence[tuple[str, str]]) -> Iterator[Sample]:
@@ -58,17 +61,18 @@ class Manifest:
             for column in ("original_key", "key")
             for number, key in enumerate(self._table[column].to_pylist())
         }
-        samples, strangers, exists = iter(samples), [], cache(os.path.exists)
+        samples, strangers = iter(samples), []
+        exists = cache(lambda shard: os.path.exists(self._here(shard)))
         while block := list(islice(samples, _ROWS_AT_ONCE)):
             rows = iter(
                 rows_at(self._table, [numbers[it.key] for it in block if it.key in numbers])
             )
             for sample in block:
                 if sample.key in numbers and _agrees(sample, row := next(rows)):
-                    yield _completed(sample, row, audio, exists)
+                    sample = _completed(sample, row, audio, exists)
                 else:
                     strangers.append(sample.origin)
-                    yield sample
+                yield _moved(sample, self._here(sample.path))
         if strangers:
             message = "%d entries, the first at %s, are not those of %s; they are read as listed."
             log.warning(message, len(strangers), strangers[0], self.path)
@@ -99,8 +103,16 @@ class Manifest:
                 raise ArkwrightError(
                     f"{origin}: {location} is listed twice; to repeat data, give a list a weight."
                 )
-            listed[best[0]] = location
+            listed[best[0]] = self._here(location)
         return listed
+
+
+def _moved(sample: Sample, path: str) -> Sample:
+    if path == sample.path:
+        return sample
+    part = path + sample.part.removeprefix(sample.path) if sample.kind == MATRIX else sample.part
+    origin = path if sample.kind == MEMBER else sample.origin
+    return sample._replace(path=path, part=part, origin=origin)
 
 
 def _shared_ending(first: str, second: str) -> int:
