@@ -22,6 +22,8 @@ class PlannedLoader(ABC):
 
     rank: int
     world_size: int
+    _fingerprint: str
+    """A digest of the data and the settings that decide the plan."""
 
     def __init__(self, rank: int | None, world_size: int | None, seed: int) -> None:
         """With neither rank nor world size, the PyTorch adaptor supplies them; else 0 of 1."""
@@ -44,10 +46,6 @@ class PlannedLoader(ABC):
     @abstractmethod
     def _load(self, steps: range) -> Iterator[Batch]:
         """Exactly one batch for each of these positions in `self._planned.batches`."""
-
-    @abstractmethod
-    def _fingerprint(self) -> str:
-        """A digest of the data and the settings that decide the plan."""
 
     def __len__(self) -> int:
         """The batches of this rank in the whole of the current epoch."""
@@ -96,7 +94,7 @@ class PlannedLoader(ABC):
         return {
             "seed": self.seed,
             "world_size": self.world_size,
-            "data_and_settings": self._fingerprint(),
+            "data_and_settings": self._fingerprint,
         }
 
     @property

@@ -21,8 +21,8 @@ class NativeEngine(Engine):
         # The plan holds bare addresses, so the tables must live as long as it does.
         self._tables = _tables(recipe)
         areas, self._scratch_bytes = _work_areas(recipe, options.dim, self._tables["radices"])
-        fields = {name: table.ctypes.data for name, table in self._tables.items()}
-        fields |= areas | _settings(recipe, options.dim)
+        addresses = {name: table.ctypes.data for name, table in self._tables.items()}
+        fields = _settings(recipe, options.dim) | addresses | areas
         self._plan = np.array(tuple(fields[name] for name in PLAN.names or ()), PLAN)
         self._plan_address = self._plan.ctypes.data
         self._kernel = load_kernel()
@@ -43,22 +43,14 @@ class NativeEngine(Engine):
 
 
 def _settings(recipe: Recipe, dim: int) -> dict:
-    return {
-        "first_sample": recipe.first_sample,
-        "mirror_repeats_edge": recipe.mirror_repeats_edge,
-        "shift": recipe.shift,
+    """The recipe's own fields, and the numbers that stand for its arrays and its `None`s."""
+    return vars(recipe) | {
         "length": len(recipe.window),
-        "remove_dc": recipe.remove_dc,
-        "preemphasis": recipe.preemphasis,
-        "fft_size": recipe.fft_size,
-        "use_power": recipe.use_power,
         "bins": len(recipe.filters),
         "use_log": recipe.log_floor is not None,
         "log_floor": recipe.log_floor or 0,
         "use_cepstra": recipe.cepstra is not None,
         "energy_column": NO_COLUMN if recipe.energy_column is None else recipe.energy_column,
-        "raw_energy": recipe.raw_energy,
-        "energy_floor": recipe.energy_floor,
         "dim": dim,
     }
 

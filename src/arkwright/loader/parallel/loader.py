@@ -38,6 +38,7 @@ class ParallelLoader(PlannedLoader):
         super().__init__(rank, world_size, seed)
         self._options = _parse(config)
         self._data = source if isinstance(source, TextPairs) else PreparedPairs(Path(source))
+        self._fingerprint = digest(self._data.checksum, self._options.model_dump(exclude={"pad"}))
         self._sides = ["src"] if self._options.inference else list(self._data.sides)
         self.summary = {side: summary._asdict() for side, summary in self._data.summaries.items()}
         """For `src` and `trg`: the vocabulary's `size` and its `start`, `end` and `unknown` ids."""
@@ -130,9 +131,6 @@ class ParallelLoader(PlannedLoader):
             rows = batches[step]
             batch = pad_pairs(sides, self._data.summaries, rows, self._options.pad)
             yield {**batch, "index": self._data.index[rows]}
-
-    def _fingerprint(self) -> str:
-        return digest(self._data.checksum, self._options.model_dump(exclude={"pad"}))
 
 
 def _parse(config: Mapping[str, Any] | None) -> ParallelLoaderOptions:

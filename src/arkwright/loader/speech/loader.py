@@ -53,10 +53,10 @@ class SpeechLoader(PlannedLoader):
             tokenizer = load_tokenizer(Path(tokenizer))
         self.tokenizer = tokenizer
         labeller = Labeller(options, tokenizer)
-        self._pipeline = Pipeline(options, labeller, self.seed)
+        self._pipeline = Pipeline(labeller, self.seed)
         found, self._in_lists = self._new_counts(), self._new_counts()
         try:
-            self._catalogue = Catalogue(source, options, labeller, found)
+            self._catalogue = Catalogue(source, labeller, found)
         finally:
             self._in_lists.receive(found)
         self.streams = bool(self._catalogue.shards)
@@ -65,7 +65,7 @@ class SpeechLoader(PlannedLoader):
             raise ConfigError("order.sort cannot be `all` for shards without a manifest.")
         if options.stream_steps and not self.streams:
             raise ConfigError("stream_steps is for shards without a manifest; there are none.")
-        self._digest = self._make_digest()
+        self._fingerprint = self._make_digest()
         self._rewind()
 
     def __len__(self) -> int:
@@ -123,9 +123,6 @@ class SpeechLoader(PlannedLoader):
             [xxhash.xxh3_64_hexdigest(each.tobytes()) for each in (index.measures, index.pieces)],
         )
 
-    def _fingerprint(self) -> str:
-        return self._digest
-
     def _identity(self) -> dict[str, Any]:
         return super()._identity() | ({"rank": self.rank} if self.streams else {})
 
@@ -136,7 +133,7 @@ class SpeechLoader(PlannedLoader):
         self._next_lane = 0
 
     def _plan(self) -> Share:
-        plan = PlannedEpoch(self._catalogue.index, self._pipeline, self.seed, self.epoch)
+        plan = PlannedEpoch(self._catalogue.index, self._pipeline, self.epoch)
         if plan.dropped and not len(plan.batches):
             raise ArkwrightError(f"The filter drops every utterance: {dict(plan.dropped)}.")
         if plan.dropped:
@@ -175,7 +172,7 @@ class SpeechLoader(PlannedLoader):
         lane = (worker + self._next_lane) % workers
         passed, served = self._lanes[lane] if self._lanes else (0, 0)
         steps, counts = self._options.stream_steps, self._new_counts()
-        batches = Lane(self._catalogue, self._pipeline, self.seed, self.epoch, counts).load(
+        batches = Lane(self._catalogue, self._pipeline, self.epoch, counts).load(
             self.rank + lane * self.world_size, workers * self.world_size, passed, bool(steps)
         )
         quota = len(range(lane, steps, workers)) - served if steps else None

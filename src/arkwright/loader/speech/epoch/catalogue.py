@@ -12,7 +12,6 @@ from arkwright.loader.speech.counts import EpochCounts, log
 from arkwright.loader.speech.epoch.index import Index
 from arkwright.loader.speech.epoch.labels import Labeller, task_of
 from arkwright.loader.speech.epoch.measures import measure
-from arkwright.loader.speech.options import SpeechOptions
 from arkwright.loader.speech.sample import MATRIX, Sample, SampleError
 from arkwright.loader.speech.sources.lists import read_list
 from arkwright.loader.speech.sources.reading import with_length
@@ -26,17 +25,16 @@ _SAMPLES_TO_LOOK_AT = 100
 
 
 class Catalogue:
-    def __init__(
-        self, sources: Sources, options: SpeechOptions, labeller: Labeller, counts: EpochCounts
-    ) -> None:
-        self._options, self._labeller = options, labeller
+    def __init__(self, sources: Sources, labeller: Labeller, counts: EpochCounts) -> None:
+        self._labeller = labeller
+        options = self._options = labeller.options
         self.shards: list[tuple[str, float]] = []
         """Each shard that has no manifest, with its weight."""
         # If transcripts are required, what lacks one is dropped before its labels matter.
         requires_text = not {"text", "txt"}.isdisjoint(options.filter.required)
         self._has_targets = requires_text and labeller.tokenises
         self._absent_tasks = set(options.task_weights)
-        self.index = Index(self._read_lists(_weighted(sources), counts))
+        self.index = Index(self._usable(self._read_lists(_weighted(sources)), counts))
         if self.shards:
             return
         if not len(self.index):
@@ -63,9 +61,7 @@ class Catalogue:
             except SampleError as error:
                 yield error
 
-    def _read_lists(
-        self, sources: list[tuple[str, float]], counts: EpochCounts
-    ) -> Iterator[Measured]:
+    def _read_lists(self, sources: list[tuple[str, float]]) -> Iterator[tuple[Sample, float]]:
         # Whether a missing transcript is a fault is known only once another sample has one.
         without_target: list[tuple[Sample, float]] = []
         for source, weight in sources:
@@ -79,11 +75,10 @@ class Catalogue:
                     raise ConfigError(f"{', '.join(steps)} needs audio; {source} has features.")
                 if self._labeller.gives_target(sample):
                     self._has_targets = True
-                    yield from self._unless_skipped(sample, weight, counts)
+                    yield sample, weight
                 else:
                     without_target.append((sample, weight))
-        for sample, weight in without_target:
-            yield from self._unless_skipped(sample, weight, counts)
+        yield from without_target
 
     def _finds_targets(self, samples: Iterator[Sample | SampleError]) -> bool:
         """A shard that shows nothing usable is taken to have transcripts, as most do."""
@@ -97,19 +92,20 @@ class Catalogue:
                 seen = True
         return not seen
 
-    def _unless_skipped(
-        self, sample: Sample, weight: float, counts: EpochCounts
+    def _usable(
+        self, listed: Iterator[tuple[Sample, float]], counts: EpochCounts
     ) -> Iterator[Measured]:
-        try:
-            yield self._measured(sample, weight)
-        except SampleError as error:
-            counts.skip(error)
+        for sample, weight in listed:
+            try:
+                yield self._measured(sample, weight)
+            except SampleError as error:
+                counts.skip(error)
 
     def _measured(self, sample: Sample, weight: float) -> Measured:
         if self._absent_tasks:
             self._absent_tasks.discard(task_of(sample))
         sample = with_length(sample)
-        return sample, measure(sample, weight, self._labeller, self._options, self._has_targets)
+        return sample, measure(sample, weight, self._labeller, self._has_targets)
 
 
 def _weighted(sources: Sources) -> list[tuple[str, float]]:

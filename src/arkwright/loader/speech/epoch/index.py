@@ -3,6 +3,7 @@
 import marshal
 from array import array
 from collections.abc import Iterable
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from arkwright.loader.speech.sample import MATRIX, Sample
 
 # Large files are shuffled in pieces of about a shard, so that no epoch reads one from end to end.
 _PIECE_ROWS = 1000
-_ROWS_AT_ONCE = 4096
 # Stored matrices are budgeted as 80 bins of float32.
 _BYTES_PER_FRAME = 320
 
@@ -24,18 +24,16 @@ class Index:
         self._records, self._ends = bytearray(), array("q", [0])
         files: dict[str, int] = {}
         file_numbers, offsets, sizes = array("q"), array("q"), array("q")
-        blocks, block = [], []
-        for sample, measures in measured:
+
+        def keep(sample: Sample, measures: tuple[Any, ...]) -> tuple[Any, ...]:
             self._records += marshal.dumps(tuple(sample))
             self._ends.append(len(self._records))
             file_numbers.append(files.setdefault(sample.path, len(files)))
             offsets.append(sample.offset)
             sizes.append(sample.length * _BYTES_PER_FRAME if sample.kind == MATRIX else sample.size)
-            block.append(measures)
-            if len(block) == _ROWS_AT_ONCE:
-                blocks.append(np.array(block, MEASURES))
-                block = []
-        self.measures = np.concatenate([*blocks, np.array(block, MEASURES)])
+            return measures
+
+        self.measures: np.ndarray = np.fromiter(starmap(keep, measured), MEASURES)
         self.sizes = np.array(sizes)
         """The bytes that fetching each row takes."""
         self.stored_order = np.lexsort((offsets, file_numbers))

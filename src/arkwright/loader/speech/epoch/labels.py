@@ -34,7 +34,7 @@ def task_of(sample: Sample) -> str:
 
 class Labeller:
     def __init__(self, options: SpeechOptions, tokenizer: Encoder | None) -> None:
-        self._options, self._tokenizer = options.text, tokenizer
+        self.options, self._tokenizer = options, tokenizer
         self._speakers = read_integer_table(options.speakers) if options.speakers else None
         self._prompt_lists: dict[str, int] = {}
         self.prompts: list[list[list[int]]] = [[[]]]
@@ -58,7 +58,7 @@ class Labeller:
         return sample.ids is not None or (self.tokenises and sample.text is not None)
 
     def label(self, sample: Sample) -> Supervision:
-        task, options = task_of(sample), self._options
+        task, options = task_of(sample), self.options.text
         text, tokens = sample.text, sample.field("speech_token")
         if text is not None and options.osum_cleanup:
             text = tasks.clean_up(text, task)
@@ -83,7 +83,7 @@ class Labeller:
                 raise sample.error("unknown_token", str(error)) from None
         if ids is None:
             return None
-        return list(ids) if self._options.end_id is None else [*ids, self._options.end_id]
+        return list(ids) if (end := self.options.text.end_id) is None else [*ids, end]
 
     def _speaker(self, sample: Sample) -> Any:
         name = sample.fields.get("speaker")

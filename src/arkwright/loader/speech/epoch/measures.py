@@ -47,9 +47,10 @@ _FRAMES_PER_POSITION = 8
 
 
 def measure(
-    sample: Sample, weight: float, labeller: Labeller, options: SpeechOptions, needs_target: bool
+    sample: Sample, weight: float, labeller: Labeller, needs_target: bool
 ) -> tuple[Any, ...]:
     """A row of MEASURES. Raises SampleError if the sample cannot be labelled."""
+    options = labeller.options
     if options.task_weights:
         weight *= options.task_weights.get(task_of(sample), 1)
     croppable = may_crop(sample, options.filter)
@@ -96,12 +97,11 @@ def draw_entries(
     rows: np.ndarray,
     copies: np.ndarray,
     labeller: Labeller,
-    options: SpeechOptions,
     seed: int,
     epoch: int,
 ) -> tuple[np.ndarray, Counter[str]]:
     """Draw the speed and prompt of each use, then filter by the lengths that follow from them."""
-    measures = measures[rows]
+    measures, options = measures[rows], labeller.options
     hashes = measures["key_hash"] + copies.astype(np.uint64)
     entries = np.zeros(len(rows), ENTRIES)
     entries["row"], entries["copy"], entries["output_type"] = rows, copies, measures["output_type"]

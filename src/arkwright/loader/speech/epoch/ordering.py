@@ -5,8 +5,6 @@ together. Each sorting buffer is a *window*, whose bytes are read in file order 
 are made.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from arkwright.loader.batching import Batches, budget_batches, sort_in_pools
@@ -18,21 +16,17 @@ _RUNS_PER_WINDOW = 32
 _TEXT_TO_TOKENS_COST = 2.5
 
 
-class Arrangement(NamedTuple):
-    batches: Batches
-    """Of positions in the entries."""
-    windows: np.ndarray
-    """The window of each entry."""
-
-
 def arrange(
     entries: np.ndarray,
     pieces: np.ndarray,
     order: OrderOptions,
     batch: BatchOptions,
     random: np.random.Generator,
-) -> Arrangement:
-    """`pieces` names the stretch of a file that holds each entry; a piece's entries adjoin."""
+) -> tuple[Batches, np.ndarray]:
+    """Batches of positions in `entries`, and the window of each entry.
+
+    `pieces` names the stretch of a file that holds each entry; a piece's entries adjoin.
+    """
     items = _shuffled(pieces, order, random) if order.shuffle else np.arange(len(entries))
     if order.sort != "none":
         pool = order.sort_size if order.sort == "buffer" else max(len(items), 1)
@@ -48,7 +42,7 @@ def arrange(
         sequence = random.permutation(len(batches))
     else:
         sequence = np.lexsort((random.random(len(batches)), windows[last_items]))
-    return Arrangement(batches.take(sequence), windows)
+    return batches.take(sequence), windows
 
 
 def cut_batches(entries: np.ndarray, items: np.ndarray, options: BatchOptions) -> Batches:

@@ -17,7 +17,6 @@ from arkwright.loader.speech.counts import EpochCounts
 from arkwright.loader.speech.epoch.labels import Labeller
 from arkwright.loader.speech.epoch.measures import longest_allowed, may_crop
 from arkwright.loader.speech.epoch.padding import Processed, pad_batch
-from arkwright.loader.speech.options import SpeechOptions
 from arkwright.loader.speech.sample import MATRIX, Sample, SampleError
 from arkwright.loader.speech.sources.reading import Fetched, decode
 
@@ -26,8 +25,9 @@ Random = Callable[[str], np.random.Generator]
 
 
 class Pipeline:
-    def __init__(self, options: SpeechOptions, labeller: Labeller, seed: int) -> None:
-        self.options, self.labeller, self._seed = options, labeller, seed
+    def __init__(self, labeller: Labeller, seed: int) -> None:
+        options = self.options = labeller.options
+        self.labeller, self.seed = labeller, seed
         rate = options.audio.sample_rate
         self._responses = Recordings(options.reverb.recordings, rate) if options.reverb else ()
         self._noises = Recordings(options.noise.recordings, rate) if options.noise else ()
@@ -52,7 +52,7 @@ class Pipeline:
         use = f"{epoch} {entry['copy']} {sample.key}"
 
         def random(step: str) -> np.random.Generator:
-            return np.random.default_rng(stable_hash(self._seed, use, step))
+            return np.random.default_rng(stable_hash(self.seed, use, step))
 
         labels = self.labeller.label(sample)
         prompt = self.labeller.prompts[labels.prompt_list][entry["prompt"]]
@@ -113,4 +113,4 @@ class Pipeline:
     @cached_property
     def _engine(self) -> Engine:
         assert self.options.features is not None
-        return make_engine(self.options.features, self.options.audio.sample_rate, self._seed)
+        return make_engine(self.options.features, self.options.audio.sample_rate, self.seed)

@@ -19,15 +19,15 @@ from arkwright.loader.speech.sources.reading import Fetched, fetch
 class PlannedEpoch:
     """The batches of all ranks."""
 
-    def __init__(self, index: Index, pipeline: Pipeline, seed: int, epoch: int) -> None:
-        self._index, self._pipeline, self._seed, self._epoch = index, pipeline, seed, epoch
-        options = self._options = pipeline.options
+    def __init__(self, index: Index, pipeline: Pipeline, epoch: int) -> None:
+        self._index, self._pipeline, self._epoch = index, pipeline, epoch
+        options, seed = pipeline.options, pipeline.seed
         order = index.stored_order if options.order.shuffle else np.arange(len(index))
         passes = count_passes(index.measures, seed, epoch)[order]
         by_copy = [order[passes > copy] for copy in range(passes.max(initial=1))]
         copies = np.repeat(np.arange(len(by_copy)), [len(rows) for rows in by_copy])
         self._entries, self.dropped = draw_entries(
-            index.measures, np.concatenate(by_copy), copies, pipeline.labeller, options, seed, epoch
+            index.measures, np.concatenate(by_copy), copies, pipeline.labeller, seed, epoch
         )
         # Each pass over a file is a piece of its own, so that copies are far apart.
         pieces = index.pieces[self._entries["row"]] * len(by_copy) + self._entries["copy"]
@@ -46,7 +46,7 @@ class PlannedEpoch:
                 yield batch or self._stand_in(items, counts)
 
     def _in_windows(self, batches: Batches) -> Iterator[list[np.ndarray]]:
-        limit = self._options.read.buffer_megabytes * 1e6
+        limit = self._pipeline.options.read.buffer_megabytes * 1e6
         window: list[np.ndarray] = []
         held = 0
         for items in batches:
@@ -63,14 +63,14 @@ class PlannedEpoch:
 
     def _fetch(self, items: np.ndarray) -> list[Fetched]:
         rows = self._entries["row"][items].tolist()
-        return fetch([self._index[row] for row in rows], self._options.read)
+        return fetch([self._index[row] for row in rows], self._pipeline.options.read)
 
     def _make(self, items: np.ndarray, samples: Sequence[Fetched], counts: EpochCounts) -> Batch:
         return self._pipeline.make_batch(samples, self._entries[items], self._epoch, counts)
 
     def _stand_in(self, lost: np.ndarray, counts: EpochCounts) -> Batch:
         """Another batch of the epoch, so that this rank still takes the step."""
-        random = np.random.default_rng(stable_hash(self._seed, self._epoch, int(lost[0])))
+        random = np.random.default_rng(stable_hash(self._pipeline.seed, self._epoch, int(lost[0])))
         for number in random.permutation(len(self.batches)):
             items = self.batches[number]
             # Its own skips are counted in its own turn.

@@ -50,10 +50,10 @@ class _Group(NamedTuple):
 
 class Lane:
     def __init__(
-        self, catalogue: Catalogue, pipeline: Pipeline, seed: int, epoch: int, counts: EpochCounts
+        self, catalogue: Catalogue, pipeline: Pipeline, epoch: int, counts: EpochCounts
     ) -> None:
         self._catalogue, self._pipeline, self._options = catalogue, pipeline, pipeline.options
-        self._seed, self._epoch, self._counts = seed, epoch, counts
+        self._seed, self._epoch, self._counts = pipeline.seed, epoch, counts
         self._limit = self._options.read.buffer_megabytes * 1e6
 
     def load(
@@ -167,14 +167,10 @@ class Lane:
         self, window: list[_Waiting], left: _Group, descending: bool
     ) -> tuple[list[_Group], _Group]:
         """The full batches, and the last of each output type, which the next window may fill."""
+        measures = np.array([waiting.measures for waiting in window], MEASURES)
+        rows, copies = np.arange(len(window)), np.array([waiting.copy for waiting in window])
         entries, dropped = draw_entries(
-            np.array([waiting.measures for waiting in window], MEASURES),
-            np.arange(len(window)),
-            np.array([waiting.copy for waiting in window]),
-            self._pipeline.labeller,
-            self._options,
-            self._seed,
-            self._epoch,
+            measures, rows, copies, self._pipeline.labeller, self._seed, self._epoch
         )
         self._counts.dropped += dropped
         if self._options.order.sort == "buffer":
