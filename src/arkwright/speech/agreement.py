@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from arkwright.formats.tables import read_keyed
+from arkwright.formats.tables import read_keyed, split_offset
 from arkwright.speech.gather.rows import read_rows
 from arkwright.speech.plan.files import Plan, read_plans
 from arkwright.store.facts import GlobalCmvn
@@ -97,7 +97,7 @@ def _check_split(root: Path, folder: Path, entries: int) -> Iterator[str]:
     shards = set(column("shard")) - {""}
     yield from compare("shards.list", sorted(_lines(folder / "shards.list")), sorted(shards))
     firsts = (line for name in _TABLES_OF_PLACES for line in islice(_lines(folder / name), 1))
-    places = shards | {line.partition(" ")[2].rpartition(":")[0] for line in firsts}
+    places = shards | {split_offset(line.partition(" ")[2])[0] for line in firsts}
     if not all(_is_under(Path(place), root) for place in places):
         yield f"{folder} points into another folder: the results were moved or copied."
     rejected = sum(1 for _ in _lines(folder / "rejects.jsonl"))
