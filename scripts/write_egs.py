@@ -1,7 +1,7 @@
 """Write one archive of speaker examples."""
 
-from arkwright.egs.archives import ArchiveSettings, write_archive
+from arkwright.egs.archives import ExampleSettings, write_archive
 from arkwright.store.script import start_job
 
-with start_job(ArchiveSettings) as job:
+with start_job(ExampleSettings) as job:
     write_archive(job, job.wildcards.ranges)

@@ -17,7 +17,7 @@ _DIAGNOSTIC_FRAMES = 100_000
 _DRAWS = 20
 
 
-class Archive(NamedTuple):
+class Allocation(NamedTuple):
     kind: str
     number: int
     frames: int
@@ -40,7 +40,7 @@ class _Pool:
         self.length_for_all = int(longest[0])
         self.length_for_most = int(longest[(len(longest) - 1) // 2])
 
-    def draw(self, number: int, length: int, budget: float, limit: int) -> Archive:
+    def draw(self, number: int, length: int, budget: float, limit: int) -> Allocation:
         """About `budget` frames, but one chunk per speaker at least and `limit` frames at most."""
         random = np.random.default_rng(stable_hash(self._seed, self._kind, number)).random
         fitting = np.flatnonzero(self._frames >= length)
@@ -64,10 +64,10 @@ class _Pool:
         drawn = np.array(list(chunks))[np.argsort(random(len(chunks)), kind="stable")]
         np.add.at(self._served, self._labels[drawn[:, 0]], 1)
         located = [(self._utterances[pick], start) for pick, start in drawn.tolist()]
-        return Archive(self._kind, number, length, located)
+        return Allocation(self._kind, number, length, located)
 
 
-def allocate(selection: Selection, options: EgsOptions, seed: int) -> Iterator[Archive]:
+def allocate(selection: Selection, options: EgsOptions, seed: int) -> Iterator[Allocation]:
     """The training archives, then those for validation and diagnostics. None is empty."""
     limit = options.frames_per_archive
     pool = _Pool(TRAINING, selection.training, seed)

@@ -21,7 +21,7 @@ _ARK_SUFFIX, _OFFSETS_SUFFIX = ".ark", ".offsets"
 
 
 @dataclass(frozen=True)
-class ArchiveSettings:
+class ExampleSettings:
     window: int | None
     vad: dict[str, Any] | None
     compress: bool
@@ -33,7 +33,7 @@ class EgsListSettings:
     absolute_root: str
 
 
-def write_archive(job: Job[ArchiveSettings], ranges: str) -> None:
+def write_archive(job: Job[ExampleSettings], ranges: str) -> None:
     length, num_labels, chunks = json.loads(ranges_path(job.root, ranges).read_bytes())
     window, vad, offsets = job.settings.window, job.settings.vad, []
     with job.create(job.beside(_ARK_SUFFIX)) as ark:

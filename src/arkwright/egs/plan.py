@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arkwright.config.egs import EgsOptions
-from arkwright.egs.allocation import Archive, allocate
+from arkwright.egs.allocation import Allocation, allocate
 from arkwright.egs.plan_files import (
     TRAINING,
     VALIDATION,
@@ -95,7 +95,7 @@ def plan_egs(
 
 
 def _write_ranges(
-    job: Job[EgsPlanSettings], split: str, archive: Archive, num_labels: int
+    job: Job[EgsPlanSettings], split: str, archive: Allocation, num_labels: int
 ) -> PlannedArchive:
     chunks = [(each.key, each.location, start, each.label) for each, start in archive.chunks]
     content = json.dumps([archive.frames, num_labels, chunks])

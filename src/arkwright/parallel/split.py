@@ -14,8 +14,8 @@ from arkwright.hashing import digest
 from arkwright.manifest.rejects import check_rejects, reject_lines
 from arkwright.parallel.chunks import begin_array, read_encoded, save_array, sides_of
 from arkwright.parallel.plan import PairPlan, chunk_records, fitted_name
-from arkwright.parallel.selection import Selection
 from arkwright.parallel.statistics import find_in_training, histogram, ratio_histogram
+from arkwright.parallel.verdicts import Verdicts
 from arkwright.store.facts import EncodedPairs, PairVocabularies
 from arkwright.store.job import Job
 from arkwright.text.parallel.arrays import id_type
@@ -45,13 +45,13 @@ class PairSplit:
         self._sides = self._cleaned[0][1]
         for record in self._encoded:
             job.use(record)
-        self._selection = Selection([it for it, _ in self._cleaned], self._encoded, self._sides)
+        self._verdicts = Verdicts([it for it, _ in self._cleaned], self._encoded, self._sides)
         if settings.filter is not None:
-            self._selection.apply(settings.filter)
-        self._kept = self._selection.kept
+            self._verdicts.apply(settings.filter)
+        self._kept = self._verdicts.kept
 
     def write_rejects(self, path: Path) -> None:
-        rejects = self._selection.rejects(self._plan)
+        rejects = self._verdicts.rejects(self._plan)
         self._job.write_lines(path, reject_lines(rejects, ascii_only=True))
 
     def write_pairs(
@@ -69,7 +69,7 @@ class PairSplit:
         job, read, fitted = self._job, len(self._kept), self._fitted.found(PairVocabularies)
         counts = check_rejects(rejects, self._name, read, job.settings.max_rejected, "pairs")
         save_array(job, index, np.flatnonzero(self._kept))
-        lengths = {side: of_all[self._kept] for side, of_all in self._selection.lengths.items()}
+        lengths = {side: of_all[self._kept] for side, of_all in self._verdicts.lengths.items()}
         sides = {
             side: self._write_side(side, lengths[side], fitted["vocabularies"][side], *files)
             for side, *files in zip(lengths, ids, offsets, strict=True)
@@ -125,7 +125,7 @@ class PairSplit:
         }
 
     def _kept_ids(self, side: str) -> Iterable[np.ndarray]:
-        for record, rows in zip(self._encoded, self._selection.rows, strict=True):
+        for record, rows in zip(self._encoded, self._verdicts.rows, strict=True):
             sentences = read_encoded(record, side)
             yield sentences.ids[np.repeat(self._kept[rows], sentences.lengths)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from arkwright.formats.cmvn import load_global
 from arkwright.report.survey.manifest import Survey
 from arkwright.speech.plan.files import Plan, chunk_records, read_plans
-from arkwright.store.facts import Accounted, Examples, Extracted, Leakage, Tokens, Vocabulary
+from arkwright.store.facts import Accounted, Examples, Extracted, Fitted, Leakage, Tokens
 from arkwright.store.inventory import Inventory, records_behind
 from arkwright.store.job import Job
 from arkwright.store.names import WHOLE_RUN, gathering_record_path
@@ -69,7 +69,7 @@ class RunFacts:
         self.pairs = [self._pair_split(name) for name in job.settings.pair_splits]
         self.records: list[Record] = list(inventory.records.values())
         self.overlaps = self._found(Leakage, "leakage")["shared"] if plans else []
-        self.vocabulary = self._found(Vocabulary, "fit_vocab")["size"] if plans else 0
+        self.vocabulary = self._found(Fitted, "fit_vocab")["size"] if plans else 0
         has_global = ("global_cmvn", WHOLE_RUN) in self._gathered
         self.global_cmvn = load_global(self.root / "cmvn/global.npy") if has_global else None
 

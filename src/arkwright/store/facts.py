@@ -37,7 +37,7 @@ class GlobalCmvn(TypedDict):
     splits: list[str]
 
 
-class Vocabulary(TypedDict):
+class Fitted(TypedDict):
     size: int
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arkwright.speech.gather.rows import chunk_tables, read_originals, read_rows
-from arkwright.store.facts import Vocabulary
+from arkwright.store.facts import Fitted
 from arkwright.store.job import Job
 from arkwright.text.build import build_tokenizer
 from arkwright.text.options import VocabOptions
@@ -28,7 +28,7 @@ def write_tokenizer(job: Job[VocabSettings], listings: list[Path], files: list[P
         tokenizer = build_tokenizer(job.settings.vocab, texts, Path(scratch), job.settings.seed)
         for path in files:
             job.write(path, Path(scratch, path.name).read_bytes())
-    job.record.facts = Vocabulary(size=len(tokenizer))
+    job.record.facts = Fitted(size=len(tokenizer))
 
 
 def speaker_table(manifests: list[Path]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from arkwright.reasons import Reason
 _KEPT, _FAULTY, _TOO_SHORT, _TOO_LONG, _BAD_RATIO, _DUPLICATE = range(6)
 
 
-class Selection:
+class Verdicts:
     """Holds a few numbers per pair, and none of the text."""
 
     def __init__(self, cleaned: list[Path], encoded: list[Path], sides: list[str]) -> None:
@@ -26,23 +26,23 @@ class Selection:
         bounds = np.cumsum([0, *map(len, parts)]).tolist()
         self.rows = list(map(slice, bounds, bounds[1:]))
         """Each chunk's place among the split's pairs."""
-        self._verdicts = np.full(bounds[-1], _KEPT, np.uint8)
+        self._codes = np.full(bounds[-1], _KEPT, np.uint8)
         self._originals = np.empty(0, np.int64)
         for record, rows in zip(cleaned, self.rows, strict=True):
-            self._verdicts[rows][list(read_faults(record))] = _FAULTY
+            self._codes[rows][list(read_faults(record))] = _FAULTY
 
     @property
     def kept(self) -> np.ndarray:
-        return self._verdicts == _KEPT
+        return self._codes == _KEPT
 
     def apply(self, limits: PairFilterOptions) -> None:
         source, target = self.lengths["src"], self.lengths[self._sides[-1]]
         shorter, longer = np.minimum(source, target), np.maximum(source, target)
-        self._verdicts[self.kept & (shorter < limits.min_tokens)] = _TOO_SHORT
-        self._verdicts[self.kept & (longer > limits.max_tokens)] = _TOO_LONG
+        self._codes[self.kept & (shorter < limits.min_tokens)] = _TOO_SHORT
+        self._codes[self.kept & (longer > limits.max_tokens)] = _TOO_LONG
         if limits.max_ratio is not None:
             ratios = longer / np.maximum(shorter, 1)
-            self._verdicts[self.kept & (ratios > limits.max_ratio)] = _BAD_RATIO
+            self._codes[self.kept & (ratios > limits.max_ratio)] = _BAD_RATIO
         if limits.drop_duplicates:
             self._drop_duplicates()
 
@@ -50,11 +50,11 @@ class Selection:
         originals = iter(self._originals)
         for record, rows in zip(self._cleaned, self.rows, strict=True):
             faults = read_faults(record)
-            for row in np.flatnonzero(self._verdicts[rows]).tolist():
+            for row in np.flatnonzero(self._codes[rows]).tolist():
                 index = rows.start + row
                 if row in faults:
                     reason, detail = faults[row]
-                elif self._verdicts[index] == _DUPLICATE:
+                elif self._codes[index] == _DUPLICATE:
                     reason, detail = Reason.DUPLICATE, f"same as {plan.place(int(next(originals)))}"
                 else:
                     reason, detail = self._by_length(index)
@@ -63,7 +63,7 @@ class Selection:
     def _by_length(self, index: int) -> tuple[Reason, str]:
         reasons = {_TOO_SHORT: Reason.TOO_SHORT, _TOO_LONG: Reason.TOO_LONG}
         counts = " and ".join(f"{self.lengths[side][index]} {side}" for side in self._sides)
-        return reasons.get(self._verdicts[index], Reason.BAD_RATIO), f"{counts} tokens"
+        return reasons.get(self._codes[index], Reason.BAD_RATIO), f"{counts} tokens"
 
     def _drop_duplicates(self) -> None:
         whole = "pairs" if len(self._sides) == 2 else "src"
@@ -71,5 +71,5 @@ class Selection:
         kept = np.flatnonzero(self.kept)
         _, first, group = np.unique(hashes[kept], return_index=True, return_inverse=True)
         originals = kept[first][group]
-        self._verdicts[kept[originals != kept]] = _DUPLICATE
+        self._codes[kept[originals != kept]] = _DUPLICATE
         self._originals = originals[originals != kept]
