@@ -74,7 +74,7 @@ def report_order(root):
     }
     outputs = {"report": str(root / "report.html")}
     return Order(
-        record.step, record.stage, str(root), str(path), record.settings, {}, inputs, outputs
+        record.step, record.stage, str(root), str(path), record.settings, {}, inputs, outputs, {}
     )
 
 

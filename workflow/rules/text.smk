@@ -1,5 +1,3 @@
-from arkwright.store.file_states import file_state
-
 TOKENIZER = flow.paths("vocab/{name}", name=flow.config.vocab.saved_files())
 VOCAB = [*TOKENIZER, flow.path("vocab/speakers.txt")] if SPLITS else []
 
@@ -42,7 +40,7 @@ if VOCAB:
                 "vocab",
                 vocab=flow.config.vocab.model_dump(exclude_defaults=True),
                 seed=flow.config.seed,
-                given_files=list(map(file_state, flow.config.vocab.files())),
+                given_files=list(flow.given.get("fit_vocab", {}).values()),
             ),
         shell:
             "{params.job} {log:q}"

@@ -248,21 +248,6 @@ class Config(Settings):
             )
 
     @model_validator(mode="after")
-    def _check_given_files(self) -> Self:
-        """Snakemake deletes a rule's outputs before it runs, so none may be a file that we read."""
-        given = {"vocab": self.vocab.files(), "text": self.text.files()}
-        given |= {f"parallel.{name}.vocab": it.vocab.files() for name, it in self.parallel.items()}
-        ours = [Path(self.output, name).resolve() for name in ("vocab", *self.splits)]
-        ours += [Path(self.output, "parallel", name).resolve() for name in self.parallel]
-        for key, path in ((key, path) for key, paths in given.items() for path in paths):
-            if Path(path).resolve().parent in ours:
-                raise ValueError(
-                    f"{key}: {path} is among the results, which are written anew; "
-                    f"copy it out of {self.output}, and name the copy"
-                )
-        return self
-
-    @model_validator(mode="after")
     def _check_stages_agree(self) -> Self:
         rate = self.audio.sample_rate
         if self.shards.enabled and self.shards.codec == "opus" and rate not in OPUS_SAMPLE_RATES:

@@ -1,7 +1,8 @@
 """Kaldi matrices and vectors: binary, text and compressed, alone or in an archive."""
 
+import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -104,10 +105,13 @@ def read_object(file: IO[bytes]) -> np.ndarray:
     return read_array(file, dtype, tuple(read_int(file) for _ in range(ndim)))
 
 
-def load_matrix(location: str) -> np.ndarray:
-    """The matrix or vector that an scp value names: `path:offset[range]`."""
+def load_matrix(location: str, held: Mapping[str, bytes] | None = None) -> np.ndarray:
+    """What an scp value names: `path:offset[range]`. `held` has files that were read already."""
     parsed = Location.parse(location)
-    with located(location), parsed.open() as file:
+    content = held.get(parsed.path) if held else None
+    with located(location), parsed.open() if content is None else io.BytesIO(content) as file:
+        if content is not None:
+            file.seek(parsed.offset)
         return cut(read_matrix(file), parsed.range)
 
 

@@ -1,15 +1,20 @@
 """Finding the chunk files that no list points to."""
 
 import math
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from arkwright.errors import ArkwrightError
+from arkwright.store.facts import Planned
 from arkwright.store.inventory import take_inventory
 from arkwright.store.names import RECORD_SUFFIX, STORE, UNFINISHED
 from arkwright.store.records import chunk_record_paths
 
 # Not `sources`: an archive is no chunk, and may not be there to fetch again.
 _CHUNK_FOLDERS = ("shards", "features", "audio", "egs", "parallel", "plan/parts", "tables")
+# Any of those may be a link to a folder that also holds files of the user's.
+_OURS = re.compile(r"(?:\.|clean-|fit-|encode-)?[0-9a-f]{16}\b.*|plan|lines")
 
 
 def unused_chunk_files(root: Path) -> list[Path]:
@@ -20,6 +25,8 @@ def unused_chunk_files(root: Path) -> list[Path]:
     records = {*inventory.records, *inventory.unreadable, *_made_by_an_unfinished_run(root)}
     # A chunk's files share its record's stem. Kept audio bears the first part of it.
     stems = {path.stem for path in records if path.suffix == RECORD_SUFFIX}
+    plans = (it.found(Planned) for it in inventory.records.values() if it.step == "plan_source")
+    stems |= {name.partition(".")[0] for plan in plans for name in plan["points_into"]}
     stems |= {stem.partition("-")[0] for stem in stems}
     listed = {root / name for name in inventory.files}
     holds_listed = listed | {folder for path in listed for folder in path.parents}
@@ -27,8 +34,17 @@ def unused_chunk_files(root: Path) -> list[Path]:
         path
         for folder in _CHUNK_FOLDERS
         for path in sorted((root / STORE / folder).glob("*"))
-        if path.name.partition(".")[0] not in stems and path not in holds_listed
+        if _OURS.fullmatch(path.name)
+        and path.name.partition(".")[0] not in stems
+        and path not in holds_listed
     ]
+
+
+def names_in_store(root: Path, paths: Iterable[str]) -> list[str]:
+    """Of those paths that lead into a folder of chunks: the entry of that folder."""
+    folders = {(root / STORE / name).resolve() for name in _CHUNK_FOLDERS}
+    found = (it for path in map(Path.resolve, map(Path, paths)) for it in (path, path.parent))
+    return sorted({it.name for it in found if it.parent in folders})
 
 
 def _made_by_an_unfinished_run(root: Path) -> list[Path]:

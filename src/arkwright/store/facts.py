@@ -3,6 +3,11 @@
 from typing import Any, NotRequired, TypedDict
 
 
+class Planned(TypedDict):
+    points_into: list[str]
+    """The files in the store that the source takes audio from."""
+
+
 class Decoded(TypedDict):
     audio_seconds: NotRequired[float]
 

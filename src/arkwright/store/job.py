@@ -8,7 +8,9 @@ from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from arkwright.atomic import atomic_path, remove
+from arkwright.errors import ArkwrightError
 from arkwright.hashing import file_checksum
+from arkwright.store.file_states import FileState, file_state
 from arkwright.store.names import RECORD_SUFFIX, UNFINISHED, beside, is_public, is_shared
 from arkwright.store.output import Output
 from arkwright.store.records import Record, read_record, record_if_any
@@ -29,6 +31,8 @@ class Order(NamedTuple):
     wildcards: dict[str, str]
     input: dict[str, str | list[str]]
     output: dict[str, str | list[str]]
+    given: dict[str, Any]
+    """The states, as the run began, of the user's files that the job reads."""
 
 
 class Superseded(Exception):
@@ -44,6 +48,7 @@ class Job(Generic[S]):
         self.input, self.output = _as_paths(order.input), _as_paths(order.output)
         self.record, self.record_path = Record(order.step, order.stage), Path(order.record)
         self._used: set[str] = set()
+        self._given = order.given
         self.is_gathering = self.record_path.suffix != RECORD_SUFFIX
         if self.is_gathering:
             self._run = os.environ.get(RUN_VARIABLE) or self._latest_run()
@@ -102,6 +107,9 @@ class Job(Generic[S]):
         return str(path.relative_to(self.root))
 
     def save_record(self) -> None:
+        for path, state in self._given.items():
+            if (now := file_state(path)) != (state and tuple(state)):
+                raise changed_meanwhile(path, now)
         self.record.uses = sorted(self._used)
         earlier = record_if_any(self.record_path) if self.is_gathering else None
         with self._replacing(self.record_path) as partial:
@@ -125,6 +133,15 @@ class Job(Generic[S]):
         with suppress(FileNotFoundError):
             return (self.root / UNFINISHED).read_text()
         return None
+
+
+def changed_meanwhile(path: str, now: FileState) -> ArkwrightError:
+    if now is None:
+        return ArkwrightError(
+            f"{path} was there when the run began, and cannot be found now. Run again; on a "
+            "cluster, make sure that every node sees it."
+        )
+    return ArkwrightError(f"{path} has changed since the run began. Run again.")
 
 
 def flattened(files: Iterable[str | list[str]]) -> list[str]:

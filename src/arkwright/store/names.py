@@ -21,7 +21,7 @@ WHOLE_RUN = "all"
 # is then redone.
 STAGE_VERSIONS = {
     "sources": 1,
-    "plan": 1,
+    "plan": 2,
     "audio": 1,
     "shards": 1,
     "features": 1,

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from arkwright.config import Config
+from arkwright.config.users_files import named_files
 from arkwright.hashing import digest
+from arkwright.store.file_states import file_state
 from arkwright.store.freshness import why_incomplete, why_outdated
 from arkwright.store.job import Order, flattened
 from arkwright.store.names import (
@@ -39,6 +41,12 @@ class Flow:
         self.absolute_root = os.path.abspath(self.root)
         self.workflow, self.rule_name = workflow, hooks.renamer(workflow)
         self.checkpoints = hooks.checkpoints(workflow)
+        self.named = list(named_files(config))
+        self.given: dict[str, Values] = {}
+        """By step, the states of the files that its settings stand for."""
+        for _, path, step in self.named:
+            if step != "plan_source":  # which watches its files itself
+                self.given.setdefault(step, {})[path] = file_state(path)
         self.targets: dict[str, list[str]] = {}
         self.python = [*(f"{name}={it}" for name, it in KEEP_FREED_MEMORY.items()), *PYTHON]
         """What runs a script."""
@@ -121,9 +129,9 @@ class Step:
             for files in (input, output)
         )
         record, settings = self._record_and_settings(wildcards, output)
-        root = str(self.flow.root)
+        root, given = str(self.flow.root), self.flow.given.get(self.name, {})
         return Order(
-            self.name, self.stage, root, record, settings, dict(wildcards), inputs, outputs
+            self.name, self.stage, root, record, settings, dict(wildcards), inputs, outputs, given
         )
 
     def why_redo(self, wildcards: Any, input: Any, output: Any) -> str | None:

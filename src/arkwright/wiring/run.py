@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from arkwright.atomic import remove, write_atomically
+from arkwright.config.users_files import check_apart
 from arkwright.errors import ArkwrightError
 from arkwright.processes import this_process
 from arkwright.store.job import RUN_VARIABLE
@@ -88,6 +89,9 @@ class _Run:
             for flow in self.flows.values() if is_real else ():
                 if (flow.root / UNFINISHED).exists() and self._jobs_of(flow):
                     remove(flow.root / UNFINISHED)
+                    # Only now, as `arkwright clean` keeps what they point into.
+                    if flow.config.splits and all(map(os.path.exists, flow.targets["plan"])):
+                        retire(flow.root, _wanted(flow), {SOURCE_PLANS})
         for flow in self._started:
             orders = (
                 step.order(job.wildcards, job.input, job.output)
@@ -99,6 +103,7 @@ class _Run:
     def _building(self) -> Iterator[None]:
         with _without_traceback():
             for flow in self.flows.values():
+                check_apart(flow.named, flow.root, _wanted(flow), _recorded(flow))
                 self._pass_on_force(flow)
                 # Before judging, so that no other run changes what is judged.
                 if self._is_real and (flow.root / STORE).is_dir():
@@ -186,6 +191,14 @@ def _wanted(flow: Flow) -> set[str]:
     return {flow.name(path) for paths in flow.targets.values() for path in paths}
 
 
+def _recorded(flow: Flow) -> set[str]:
+    """The public files of earlier runs that this one may write again, or retire."""
+    records = filter(None, map(record_if_any, gathering_record_paths(flow.root).values()))
+    names = {name for record in records for name in record.files if is_public(name)}
+    folders = _configured_folders(flow) | {os.path.dirname(name) for name in _wanted(flow)}
+    return {name for name in names if os.path.dirname(name) in folders}
+
+
 def _configured_folders(flow: Flow) -> set[str]:
     """A split or a corpus that was taken out of the configuration keeps its folder."""
     config = flow.config
@@ -195,7 +208,7 @@ def _configured_folders(flow: Flow) -> set[str]:
     }
     if config.splits:
         without_egs = config.splits.keys() - (config.egs.splits if config.egs else [])
-        folders |= {*config.splits, "cmvn", "vocab", SOURCE_PLANS, SPLIT_PLANS}
+        folders |= {*config.splits, "cmvn", "vocab", SPLIT_PLANS}
         folders |= {os.path.dirname(JOINT_PLAN)}
         folders |= {f"{name}/{inner}" for name in without_egs for inner in ("egs", "egs/info")}
     return folders

@@ -13,7 +13,6 @@ from arkwright.audio.convert import convert, to_int16
 from arkwright.audio.decode import AudioError, Clip, read_clips
 from arkwright.audio.encode import encode
 from arkwright.audio.source import AudioSource, Span
-from arkwright.errors import ArkwrightError
 from arkwright.hashing import stable_hash
 from arkwright.progress import progress
 from arkwright.reasons import Reason
@@ -26,7 +25,8 @@ from arkwright.speech.chunk.index import (
     kept_path,
 )
 from arkwright.speech.plan.files import AudioEntry, read_audio
-from arkwright.store.job import Job
+from arkwright.speech.plan.states import confirming, read_states
+from arkwright.store.job import Job, changed_meanwhile
 
 _FULL_SCALE = 32767
 _PLAIN_WAV_HEADER_BYTES = range(44, 200)
@@ -38,6 +38,7 @@ class ChunkDecoder:
     def __init__(self, job: Job[Any], audio: str) -> None:
         self.decoding, self.entries = read_audio(job.root, audio)
         self._job, self._audio = job, audio
+        self._states = read_states(job.root, audio)
         self.index = ChunkIndex([], [])
 
     def utterances(self) -> Iterator[tuple[int, dict[float, np.ndarray]]]:
@@ -78,14 +79,12 @@ class ChunkDecoder:
         # A copy must fit the limit too, and the slowest is the longest.
         limit = self.decoding.max_seconds * min(self.decoding.speeds)
         try:
-            for number, clip in read_clips(source, spans, self.decoding.channel, limit):
-                # As a reject it would outlast the file's return, which renames no chunk.
-                if isinstance(clip, AudioError) and clip.reason == Reason.MISSING_FILE:
-                    raise ArkwrightError(
-                        f"{source.location} was there when the run began, and cannot be found "
-                        "now. Run again; on a cluster, make sure that every node sees it."
-                    )
-                yield positions[number], clip
+            with confirming(source, self._states[positions[0]]):
+                for number, clip in read_clips(source, spans, self.decoding.channel, limit):
+                    # As a reject it would outlast the file's return, which renames no chunk.
+                    if isinstance(clip, AudioError) and clip.reason == Reason.MISSING_FILE:
+                        raise changed_meanwhile(source.location, None)
+                    yield positions[number], clip
         except OSError as error:
             error.filename = error.filename or source.location  # a failed read names no file
             raise

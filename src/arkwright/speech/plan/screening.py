@@ -13,6 +13,7 @@ from arkwright.hashing import digest
 from arkwright.manifest.rejects import Reject
 from arkwright.reasons import Reason
 from arkwright.speech.plan.files import Chunk, Plan, read_keys, read_labels, read_part, write_part
+from arkwright.speech.plan.states import read_states, write_states
 from arkwright.store.job import Job
 from arkwright.store.names import PARTS
 
@@ -53,9 +54,12 @@ def _rows(root: Path, chunk: Chunk) -> pa.RecordBatch:
 
 def _narrowed(job: Job[Any], chunk: Chunk, kept: list[int]) -> Chunk:
     (decoding, entries), labels, sources = (read_part(job.root, name) for name in chunk[:3])
+    # The whole chunk's name stands for its files' states.
+    audio = write_part(job, (decoding, [entries[at] for at in kept]), chunk.audio)
+    states = read_states(job.root, chunk.audio)
+    write_states(job, audio, [states[at] for at in kept])
     return Chunk(
-        # The whole chunk's name stands for its files' states.
-        write_part(job, (decoding, [entries[at] for at in kept]), chunk.audio),
+        audio,
         write_part(job, [labels[at] for at in kept]),
         write_part(job, [sources[at] for at in kept]),
         entries[kept[0]][0],

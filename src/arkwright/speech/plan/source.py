@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -20,6 +21,9 @@ from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
+from arkwright.speech.plan.states import write_states
+from arkwright.store.clean import names_in_store
+from arkwright.store.facts import Planned
 from arkwright.store.file_states import FileState
 from arkwright.store.job import Job
 from arkwright.store.names import beside
@@ -28,6 +32,8 @@ from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
 
 logger = logging.getLogger(__name__)
+# A shard or a copy of audio, as in a subset of our own lists. Resolving every path would be slow.
+_MAY_BE_STORED = re.compile(r"\.tar$|[0-9a-f]{16}/\d+\.wav$")
 _BY_KEY = attrgetter("key")
 Entries = Iterable[Utterance | Reject]
 
@@ -51,6 +57,7 @@ def plan_source(job: Job[SourceSettings], plan: Path, watchlist: Path) -> None:
     plans = {split: planner.plan(job.settings.decoding[split], it) for split, it in portions}
     job.write(plan, json.dumps(plans))
     job.write(watchlist, planner.watchlist.to_bytes())
+    job.record.facts = Planned(points_into=names_in_store(job.root, planner.maybe_stored))
 
 
 def _read(job: Job[SourceSettings], watch: Callable[[str], Any]) -> Iterator[tuple[str, Entries]]:
@@ -89,6 +96,7 @@ def _seconds(utterance: Utterance) -> float:
 class _Planner:
     def __init__(self, job: Job[SourceSettings]) -> None:
         self.watchlist = Watchlist()
+        self.maybe_stored: set[str] = set()
         self._job = job
         self._here = os.getcwd() + os.sep
         for path in job.settings.text.files():
@@ -141,16 +149,21 @@ class _Planner:
                 yield self._state_of_arguments(audio.location), utterances
                 continue
             if audio.location != path:  # the members of one tar come together
-                path, state = audio.location, self.watchlist.add(self._portable(audio))
+                path, state = audio.location, self._watch(self._portable(audio))
             if state is not None:
                 yield state, utterances
                 continue
             detail = f"{audio.location}: no such file"
             rejects.extend(Reject(u.key, Reason.MISSING_FILE, detail, u.source) for u in utterances)
 
-    def _state_of_arguments(self, command: str) -> list[FileState]:
+    def _state_of_arguments(self, command: str) -> dict[str, FileState]:
         """A command's output is taken to change with the files that it names."""
-        return [state for path in files_named(command) if (state := self.watchlist.add(path))]
+        return {path: state for path in files_named(command) if (state := self._watch(path))}
+
+    def _watch(self, path: str) -> FileState:
+        if _MAY_BE_STORED.search(path, max(len(path) - 32, 0)):
+            self.maybe_stored.add(path)
+        return self.watchlist.add(path)
 
     def _portable(self, audio: AudioSource) -> str:
         """Paths inside the project are relative, so that moving it renames no chunk."""
@@ -162,9 +175,11 @@ class _Planner:
         job, utterances = self._job, [utterance for _, group in groups for utterance in group]
         # As plain tuples, which `json` writes without copying them first.
         rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
-        states = [state for state, _ in groups]
+        states = [[*state.values()] if isinstance(state, dict) else state for state, _ in groups]
+        audio = write_part(job, (decoding, rows), states, job.settings.audio_version)
+        write_states(job, audio, [state for state, group in groups for _ in group])
         return Chunk(
-            write_part(job, (decoding, rows), states, job.settings.audio_version),
+            audio,
             write_part(job, [(u.speaker, u.text, u.fields) for u in utterances]),
             write_part(job, [u.source for u in utterances]),
             utterances[0].key,

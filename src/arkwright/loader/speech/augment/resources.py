@@ -1,5 +1,6 @@
 """The files that steps draw on: noises, impulse responses and CMVN statistics."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from arkwright.audio.decode import read_clip
 from arkwright.audio.source import AudioSource
 from arkwright.errors import ArkwrightError
 from arkwright.features import cmvn
-from arkwright.formats.ark import load_matrix
+from arkwright.formats.ark import Location, load_matrix
 from arkwright.formats.binary import located
 from arkwright.formats.cmvn import checked, load_global
 from arkwright.formats.tables import load_keyed
@@ -64,6 +65,10 @@ class Normaliser:
             self._global = load_global(options.path)
         elif options.path:
             self._speakers = load_keyed(options.path)
+            # Read now, as a rerun writes cmvn.ark anew, and the old offsets would mean others.
+            places = map(Location.parse, self._speakers.values())
+            arks = {place.path for place in places if place.offset}
+            self._arks = {ark: Path(ark).read_bytes() for ark in filter(os.path.isfile, arks)}
 
     def __call__(self, feats: np.ndarray, sample: Sample) -> np.ndarray:
         stats = self._statistics(feats, sample)
@@ -79,4 +84,4 @@ class Normaliser:
         speaker = str(sample.fields.get("speaker", sample.key))
         if speaker not in self._speakers:
             raise sample.error("unknown_speaker", f"{self._options.path} lacks {speaker}")
-        return checked(load_matrix(self._speakers[speaker]))
+        return checked(load_matrix(self._speakers[speaker], self._arks))
