@@ -4,5 +4,6 @@ from arkwright.speech.gather.tokens import FeatureTokenSettings, feature_list
 from arkwright.store.script import start_job
 
 with start_job(FeatureTokenSettings) as job:
+    job.use_as("feature_lists")
     lines = feature_list(job.settings, job.input.manifest, job.input.tokens, job.input.places)
     job.write_lines(job.output.format_feats_data, lines)

@@ -6,6 +6,7 @@ from arkwright.text.saved import load_tokenizer
 
 with start_job(dict, builds_tables=True) as job:
     manifest, tokens = job.input.manifest, job.output.tokens
+    job.use_as("write_manifest")
     write_tokens(job, load_tokenizer(job.input.tokenizer[0].parent), manifest, tokens)
     job.write_lines(job.output.token_ids, token_ids(manifest, tokens))
     job.write_lines(job.output.format_data, audio_list(manifest, tokens))

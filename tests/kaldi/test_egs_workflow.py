@@ -1,10 +1,13 @@
 import io
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from workflow_support import Project, noise, read_jsonl, read_table, write_jsonl, write_wav
 
+from arkwright.cli.main import main
 from arkwright.formats.ark import read_archive
 from arkwright.formats.egs import read_example
 from arkwright.loader import EgsDataset
@@ -155,6 +158,15 @@ def test_only_what_changed_is_redone(project):
     project.run("egs")
     assert not any(key.startswith("ann") for key in examples(first.read_bytes()))
     assert not project.run("egs").jobs
+
+
+def test_an_archive_that_is_no_longer_planned_is_refused_and_forgotten(project):
+    last = Path((project.results / "train/egs/egs.list").read_text().splitlines()[-1])
+    egs = yaml.safe_load((project.folder / "config.yaml").read_bytes())["egs"]
+    project.configure(egs=egs | {"min_archives": 1, "repeats": 1, "frames_per_archive": 10**6})
+    assert f"make no {last.stem}" in project.fail(f"results/train/egs/{last.name}")
+    project.run("egs")
+    assert main(["verify", str(project.results)]) == 0
 
 
 def test_what_cannot_work_is_refused(project):

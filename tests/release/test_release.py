@@ -36,9 +36,9 @@ def command(project, *arguments):
     return pinned.run(project, "-m", "arkwright", *arguments)
 
 
-def snakemake(project):
+def snakemake(project, *targets):
     """With the Snakefile and the profile that the released `init` wrote."""
-    pinned.run(project, "-m", "snakemake", "-j2")
+    pinned.run(project, "-m", "snakemake", "-j2", *targets)
 
 
 def chunk_files(project):
@@ -144,12 +144,15 @@ def test_verify_still_knows_the_released_checksums(saved):
 
 
 @each_project
-@pytest.mark.parametrize("metadata", ["kept", "deleted"])
-def test_a_rerun_decodes_nothing_and_keeps_the_lists(saved, project, metadata):
+def test_a_rerun_decodes_nothing_and_keeps_the_lists(saved, project):
     chunks, lists = chunk_files(project), outputs(project)
     assert any((project / ".snakemake/metadata").iterdir())
-    if metadata == "deleted":
+    if project == WITHOUT_SHARDS:
         shutil.rmtree(project / ".snakemake")
+    else:
+        snakemake(project, "results/train/text")
+        other_splits_key = (project / "results/dev/text").read_text().split()[0]
+        assert other_splits_key in command(project, "show", "results", other_splits_key)
     snakemake(project)
     assert chunk_files(project) == chunks
     assert differing(lists, outputs(project)) == []

@@ -50,7 +50,7 @@ def running(project, *arguments, **options):
     """A run in its own session; on leaving, all that is left of it is killed."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     command = project.command(*arguments)
-    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet, **options)
+    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet | options)
     try:
         yield run
     finally:
@@ -137,6 +137,18 @@ def test_a_job_that_outlives_its_run_cannot_overwrite_a_later_runs_files(tmp_pat
 def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
+
+
+def test_ctrl_c_is_no_failure_of_a_job(project):
+    (project.folder / "hold").touch()
+    with (project.folder / "shown").open("w") as shown, running(project, stderr=shown) as run:
+        wait_for((project.folder / "started").exists)
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(120) != 0
+    shown = (project.folder / "shown").read_text()
+    assert "Interrupted" in shown and "Error" not in shown and "Traceback" not in shown, shown
+    (project.folder / "hold").unlink()
+    project.run()
 
 
 def test_a_second_live_run_is_refused(project, capsys):

@@ -164,6 +164,63 @@ def test_a_list_that_the_settings_no_longer_make_is_refused(project):
     assert project.attempt("results/train/feats.scp").code != 0
 
 
+RULES = """
+import arkwright
+
+configfile: "config.yaml"
+
+include: arkwright.snakefile()
+
+rule statistics:
+    input: "results/train/cmvn.scp"
+    output: "copy.ark"
+    shell: "cp results/train/cmvn.ark {output}"
+
+rule misspelt:
+    input: os.environ.get("INPUT", [])
+
+checkpoint pick:
+    output: touch("picked")
+
+rule late:
+    input: lambda wildcards: checkpoints.pick.get() and "results/train/feats.scp"
+"""
+
+
+class WithRules(OwnProject):
+    def __init__(self, folder):
+        super().__init__(folder)
+        (folder / "Snakefile").write_text(RULES)
+
+
+def test_a_users_rule_follows_the_ark_behind_a_list_that_keeps_its_bytes(project):
+    mine = WithRules(project.folder)
+    mine.run("copy.ark")
+    write_wav(project.folder / "train/train0-000.wav", noise(77))
+    mine.run("cmvn")
+    assert mine.run("copy.ark").jobs == {}
+    ark = project.results / "train/cmvn.ark"
+    assert (project.folder / "copy.ark").read_bytes() == ark.read_bytes()
+
+
+def test_an_input_that_nothing_would_bring_up_to_date_is_refused(project, monkeypatch):
+    mine = WithRules(project.folder)
+    (project.folder / "alias").symlink_to("results")
+    for given, message in (("results/train", "the folder"), ("alias/dev/text", "Spell it")):
+        monkeypatch.setenv("INPUT", given)
+        assert message in mine.fail("misspelt")
+    project.configure(features={"enabled": False})
+    outcome = mine.attempt("late")
+    assert outcome.code != 0 and "left from earlier settings" in outcome.output
+
+
+def test_clean_keeps_the_tars_of_lists_that_are_behind_the_manifest(project):
+    set_text(project, "mended")
+    project.run("results/train/manifest.parquet")
+    assert main(["clean", str(project.results), "--delete"]) == 0
+    assert all(map(os.path.exists, (project.results / "train/shards.list").read_text().split()))
+
+
 def _edits(project, draw):
     folder = project.folder
     name = draw.choice(["train", "dev"])

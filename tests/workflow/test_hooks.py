@@ -24,7 +24,8 @@ def around_run(is_real):
 @contextmanager
 def around_dag():
     yield
-    events.append(sorted(hooks.inputs_without_a_rule(workflow.dag)))
+    dag = workflow.dag
+    events.append([it for job in dag.jobs for it in hooks.inputs_without_a_rule(dag, job)])
 
 def why_redo(job):
     note = Path("out/note")

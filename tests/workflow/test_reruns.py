@@ -28,7 +28,7 @@ from arkwright.cli.main import main
 from arkwright.hashing import file_checksum
 
 CHUNK_RULES = {"pack", "extract"}
-LISTS = {"account", "write_manifest", "split_lists", "shard_list"}
+LISTS = {"account", "write_manifest", "split_lists"}
 LAST = {"provenance", "write_report"}
 
 
@@ -219,8 +219,17 @@ def test_a_moved_project_redoes_no_chunk(project):
     moved = Project(project.folder.with_name("moved"))
     project.folder.rename(moved.folder)
     assert main(["verify", str(moved.results)]) == 1
-    assert not moved.run().jobs.keys() & {*CHUNK_RULES, "plan_source", "account"}
+    assert not moved.run().jobs.keys() & CHUNK_RULES
     assert_same_as_fresh_run(moved)
+
+
+def test_a_copied_project_goes_on_reading_what_absolute_paths_name(project, tmp_path):
+    original = project.folder / "train/train0-000.wav"
+    edit_list(project, lambda lines: lines[0].update(wav=str(original)))
+    project.run("results/train/data.list")
+    copy = Project(shutil.copytree(project.folder, tmp_path / "copy"))
+    copy.run("results/train/data.list")
+    assert read_jsonl(copy.results / "train/data.list")[0]["wav"] == str(original)
 
 
 def test_a_release_that_changes_one_stage(project, tmp_path):

@@ -24,7 +24,7 @@ def test_a_pipe_gets_a_few_short_lines_and_the_log_gets_all(tmp_path):
     lines = outcome.output.splitlines()
     assert outcome.jobs["pack"] >= 9
     assert len(lines) <= 60 and max(map(len, lines)) <= 200 and "\x1b" not in outcome.output
-    marks = [r"^shards +\[#{20}\].* h, .*x real time", "^Warning: ", "^Fix: ", "^train "]
+    marks = [r"^shards +\[#{10}\].* h, .*x real time", "^Warning: ", "^Fix: ", "^train "]
     places = [re.search(mark, outcome.output, re.MULTILINE).start() for mark in marks]
     assert places == sorted(places)
     (log,) = tmp_path.glob(".snakemake/log/*")
@@ -68,4 +68,6 @@ def test_time_left_goes_by_the_size_of_the_chunks(monkeypatch):
     done = stages._Task("shards", 80, None, started=1, ended=81, audio_seconds=7200)
     rest = [stages._Task("shards", 10, None), stages._Task("shards", 10, None)]
     line = stages._line("shards", [done, *rest])
-    assert line.endswith("[################    ] 1/3 jobs, 2.000 h, 90x real time, 0:00:20 left")
+    assert line.endswith("[########  ] 1/3 jobs, 2.00 h, 90x real time, 0:00:20 left")
+    rest[0].started = 76
+    assert stages._line("shards", [done, *rest]).endswith("0:00:14 left")

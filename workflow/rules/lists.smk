@@ -9,11 +9,11 @@ SPLIT_LISTS = (
     "utt2dur",
     "data.list",
 )
-SHARDED_SPLITS = SPLITS if flow.config.shards.enabled else []
+SHARDS_LIST = ["{split}/shards.list"] if flow.config.shards.enabled else []
 LISTS = [
     *flow.paths("{split}/{name}", split=SPLITS, name=SPLIT_LISTS),
     *flow.paths("{split}/utt2uniq", split=PERTURBED_SPLITS),
-    *flow.paths("{split}/shards.list", split=SHARDED_SPLITS),
+    *flow.paths(*SHARDS_LIST, split=SPLITS),
 ]
 
 
@@ -76,9 +76,10 @@ rule write_manifest:
 
 
 rule split_lists:
-    """Write a split's Kaldi tables and WeNet's raw list."""
+    """Write a split's Kaldi tables and WeNet's lists."""
     input:
         manifest=flow.path("{split}/manifest.parquet"),
+        tables=flow.path("store/order/{split}.json"),
     output:
         wav_scp=flow.path("{split}/wav.scp"),
         text=flow.path("{split}/text"),
@@ -86,6 +87,7 @@ rule split_lists:
         spk2utt=flow.path("{split}/spk2utt"),
         utt2dur=flow.path("{split}/utt2dur"),
         data_list=flow.path("{split}/data.list"),
+        shards_list=flow.paths(*SHARDS_LIST),
     log:
         flow.path("logs/split_lists/{split}.log"),
     retries: 0

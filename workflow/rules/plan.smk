@@ -76,6 +76,7 @@ rule plan_source:
             text=flow.config.text.model_dump(),
             seed=flow.config.seed,
             chunk_utterances=flow.config.chunks.utterances,
+            working_directory=str(Path.cwd()),
             audio_version=STAGE_VERSIONS["audio"],
         ).checking(speech_sources.why_read_again),
     shell:

@@ -34,24 +34,3 @@ rule measure:
         job=speech_chunks.measure,
     shell:
         "{params.job} {log:q}"
-
-
-rule shard_list:
-    """List a split's shards."""
-    input:
-        tables=flow.path("store/order/{split}.json"),
-    output:
-        shards_list=flow.path("{split}/shards.list"),
-    log:
-        flow.path("logs/shard_list/{split}.log"),
-    wildcard_constraints:
-        split=one_of(SHARDED_SPLITS),
-    retries: 0
-    localrule: True
-    resources:
-        mem_mb=growing(1000),
-        runtime=growing(30),
-    params:
-        job=flow.step("shard_list", "lists", "shards"),
-    shell:
-        "{params.job} {log:q}"

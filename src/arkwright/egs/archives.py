@@ -15,7 +15,7 @@ from arkwright.formats.egs import Example, example_key, example_parts
 from arkwright.formats.tables import read_keyed
 from arkwright.progress import progress
 from arkwright.store.job import Job
-from arkwright.store.names import beside, gathering_record_path
+from arkwright.store.names import RECORDS, beside
 
 _ARK_SUFFIX, _OFFSETS_SUFFIX = ".ark", ".offsets"
 
@@ -69,14 +69,16 @@ def scp_lines(job: Job[EgsListSettings], planned: list[PlannedArchive], kind: st
 def write_egs_list(job: Job[EgsListSettings], planned: list[PlannedArchive], path: Path) -> None:
     """List the training archives, and remove the names of any that are no longer planned."""
     folder, names = path.parent, {archive.name for archive in planned}
+    records = job.root / RECORDS / "name_egs" / folder.parent.name
     for kind in (TRAINING, VALIDATION, DIAGNOSTIC):
-        for scp in folder.glob(f"{kind}.*.scp"):
-            if scp.stem.partition(".")[2].isdigit() and scp.stem not in names:
-                record = gathering_record_path(
-                    job.root, "name_egs", f"{folder.parent.name}/{scp.stem}"
-                )
-                for surplus in (record, scp.with_suffix(_ARK_SUFFIX), scp):
-                    remove(surplus)
+        found = {it.stem for it in (*folder.glob(f"{kind}.*.scp"), *records.glob(f"{kind}.*.json"))}
+        for name in (it for it in found - names if it.partition(".")[2].isdigit()):
+            for surplus in (
+                records / f"{name}.json",
+                folder / f"{name}.ark",
+                folder / f"{name}.scp",
+            ):
+                remove(surplus)
     absolute = f"{job.settings.absolute_root}/{job.relative(folder)}"
     job.write_lines(path, (f"{absolute}/{it.name}.scp" for it in planned if it.kind == TRAINING))
 

@@ -11,7 +11,14 @@ from arkwright.atomic import atomic_path, remove
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import file_checksum
 from arkwright.store.file_states import FileState, file_state
-from arkwright.store.names import RECORD_SUFFIX, UNFINISHED, beside, is_public, is_shared
+from arkwright.store.names import (
+    RECORD_SUFFIX,
+    UNFINISHED,
+    beside,
+    gathering_record_path,
+    is_public,
+    is_shared,
+)
 from arkwright.store.output import Output
 from arkwright.store.records import Record, read_record, record_if_any
 
@@ -102,6 +109,11 @@ class Job(Generic[S]):
         """Read a chunk job's record, and keep `arkwright clean` away from its files."""
         self._used.add(self.relative(record))
         return read_record(record)
+
+    def use_as(self, step: str) -> None:
+        """This job's lists point into the same chunks as those of `step`, for the same split."""
+        path = gathering_record_path(self.root, step, self.wildcards.split)
+        self._used.update(read_record(path).uses)
 
     def relative(self, path: Path) -> str:
         return str(path.relative_to(self.root))

@@ -56,6 +56,5 @@ def is_shared(name: str) -> bool:
 
 
 def planned_splits(root: Path) -> list[str]:
-    if (root / JOINT_PLAN).exists():
-        return list(json.loads((root / JOINT_PLAN).read_bytes()))
-    return sorted(path.stem for path in (root / SPLIT_PLANS).glob("*.json"))
+    joint = json.loads((root / JOINT_PLAN).read_bytes()) if (root / JOINT_PLAN).exists() else {}
+    return sorted({*joint, *(path.stem for path in (root / SPLIT_PLANS).glob("*.json"))})

@@ -190,6 +190,11 @@ class Command:
         return shlex.join([*flow.python, script, as_argument(self._order)])
 
 
+def step_of(rule: Any) -> Step | None:
+    step = hooks.param_of(rule, "job")
+    return step if isinstance(step, Step) else None
+
+
 def _plain(files: str | list[str]) -> str | list[str]:
     return str(files) if isinstance(files, str) else list(map(str, files))
 

@@ -48,10 +48,13 @@ def param_of(rule: Any, name: str) -> Any:
     return rule.params.get(name)
 
 
-def inputs_without_a_rule(dag: Any) -> Iterator[str]:
-    for job in dag.jobs:
-        made = {file for files in dag.dependencies[job].values() for file in files}
-        yield from (str(file) for file in job.input if file not in made)
+def inputs_without_a_rule(dag: Any, job: Any) -> list[str]:
+    made = {file for files in dag.dependencies[job].values() for file in files}
+    return [str(file) for file in job.input if file not in made]
+
+
+def jobs_before(dag: Any, job: Any) -> Iterable[Any]:
+    return dag.dependencies[job].keys()
 
 
 def terminal_handler() -> logging.Handler | None:
@@ -107,6 +110,7 @@ class _Outdated(Reason):
 
 def _add_rerun_trigger(dag: Any, persistence: Any, hooks: Hooks) -> None:
     update_needrun, has_metadata = dag.update_needrun, persistence.has_metadata
+    input_checksums = persistence.input_checksums
     judged: set[Any] = set()
 
     async def update_needrun_by_records(**options: Any) -> None:
@@ -121,6 +125,13 @@ def _add_rerun_trigger(dag: Any, persistence: Any, hooks: Hooks) -> None:
             dag.reason(job).no_metadata = False
         hooks.on_update(list(dag.needrun_jobs()))
 
+    def checksums_unless_ours(job: Any, file: str) -> set[str | None]:
+        """A list that was written again may have its old bytes, and point to new data."""
+        makers = (maker for maker, files in dag.dependencies[job].items() if file in files)
+        is_ours = not hooks.has_record(job) and any(map(hooks.has_record, makers))
+        return set() if is_ours else input_checksums(job, file)
+
+    persistence.input_checksums = checksums_unless_ours
     dag.update_needrun = update_needrun_by_records
     # Or a reworded rule, or a chunk's changed list of inputs, would decode everything again.
     persistence.has_metadata = lambda job: not hooks.has_record(job) and has_metadata(job)

@@ -9,26 +9,24 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from snakemake.exceptions import WorkflowError
+
 from arkwright.atomic import remove, write_atomically
-from arkwright.config.users_files import check_apart
 from arkwright.errors import ArkwrightError
 from arkwright.processes import this_process
 from arkwright.store.job import RUN_VARIABLE
 from arkwright.store.lock import lock_results
-from arkwright.store.names import (
-    ERRORS,
-    JOINT_PLAN,
-    SOURCE_PLANS,
-    SPLIT_PLANS,
-    STORE,
-    UNFINISHED,
-    is_public,
-)
-from arkwright.store.records import gathering_record_paths, record_if_any
-from arkwright.store.tidy import remove_debris, retire
+from arkwright.store.names import ERRORS, STORE, UNFINISHED
+from arkwright.store.tidy import remove_debris
 from arkwright.wiring import hooks
-from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, Flow, Step
+from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, Flow, Step, step_of
 from arkwright.wiring.launcher import launching
+from arkwright.wiring.leftovers import (
+    check_users_files,
+    finish,
+    refuse_unmade_inputs,
+    retire_unwanted,
+)
 from arkwright.wiring.snakemake_lock import lift_if_abandoned
 from arkwright.wiring.summary import summarize
 from arkwright.wiring.terminal import Terminal
@@ -47,25 +45,15 @@ def join_run(flow: Flow) -> None:
     flow.checkpoints, flow.python = first.checkpoints, first.python
 
 
-def step_of(rule: Any) -> Step | None:
-    step = hooks.param_of(rule, "job")
-    return step if isinstance(step, Step) else None
-
-
-@contextmanager
-def _without_traceback() -> Iterator[None]:
-    try:
-        yield
-    except (ArkwrightError, OSError) as error:
-        sys.exit(f"Error: {error}")
-
-
 class _Run:
     def __init__(self, workflow: Any) -> None:
         self.flows: dict[Path, Flow] = {}
         self._workflow, self._until_the_end = workflow, ExitStack()
         self._terminal: Terminal | None = None
-        self._is_real = False
+        self._is_real = self._is_built = False
+        self._locked: list[Flow] = []
+        self._joined: list[Flow] = []
+        """Those with jobs in the DAG. The started ones have jobs to run."""
         self._python: list[str] | None = None
         self._started: list[Flow] = []
         if workflow.is_main_process:  # and not one that runs a single job on a node
@@ -74,7 +62,7 @@ class _Run:
                 self._building,
                 lambda job: step_of(job.rule) is not None,
                 self._why_redo,
-                self._show,
+                self._update,
             )
             hooks.install(workflow, ours)
 
@@ -86,12 +74,8 @@ class _Run:
                 self._terminal = Terminal(self._workflow.output_settings)
             with self._terminal or ExitStack():
                 yield
-            for flow in self.flows.values() if is_real else ():
-                if (flow.root / UNFINISHED).exists() and self._jobs_of(flow):
-                    remove(flow.root / UNFINISHED)
-                    # Only now, as `arkwright clean` keeps what they point into.
-                    if flow.config.splits and all(map(os.path.exists, flow.targets["plan"])):
-                        retire(flow.root, _wanted(flow), {SOURCE_PLANS})
+            for flow in self._joined:
+                finish(flow)
         for flow in self._started:
             orders = (
                 step.order(job.wildcards, job.input, job.output)
@@ -101,21 +85,40 @@ class _Run:
 
     @contextmanager
     def _building(self) -> Iterator[None]:
-        with _without_traceback():
+        try:
             for flow in self.flows.values():
-                check_apart(flow.named, flow.root, _wanted(flow), _recorded(flow))
+                check_users_files(flow)
                 self._pass_on_force(flow)
                 # Before judging, so that no other run changes what is judged.
                 if self._is_real and (flow.root / STORE).is_dir():
                     self._lock(flow)
-            locked = {root for root, flow in self.flows.items() if (flow.root / STORE).is_dir()}
             yield
-            for root, flow in self.flows.items():
-                self._refuse_leftovers(flow)
-                if self._is_real and self._jobs_of(flow):
-                    if root not in locked:
-                        self._lock(flow)
-                    self._start(flow)
+            self._is_built = True
+            self._prepare()
+        except (ArkwrightError, OSError) as error:
+            sys.exit(f"Error: {error}")
+
+    def _update(self, jobs: list[Any]) -> None:
+        if self._terminal is not None:
+            self._terminal.expect([(step_of(job.rule), job) for job in jobs])
+        try:
+            if self._is_built:  # a user's checkpoint may have brought in our first job
+                self._prepare()
+        except (ArkwrightError, OSError) as error:
+            raise WorkflowError(str(error)) from None
+
+    def _prepare(self) -> None:
+        dag = self._workflow.dag
+        for flow in self.flows.values():
+            refuse_unmade_inputs(flow, dag)
+            jobs = [job for _, job in self._jobs_of(flow)] if self._is_real else []
+            if jobs and flow not in self._joined:
+                self._lock(flow)
+                lift_if_abandoned(flow.root)
+                retire_unwanted(flow)
+                self._joined.append(flow)
+            if flow not in self._started and any(map(dag.needrun, jobs)):
+                self._start(flow)
 
     def _pass_on_force(self, flow: Flow) -> None:
         """A target does no work of its own, so `-R TARGET` has to reach its stage's rules."""
@@ -126,17 +129,15 @@ class _Run:
 
     def _lock(self, flow: Flow) -> None:
         try:
-            self._until_the_end.enter_context(lock_results(flow.root))
+            if flow not in self._locked:
+                self._until_the_end.enter_context(lock_results(flow.root))
+                self._locked.append(flow)
         except OSError as error:
             if error.errno not in _NOT_WRITABLE:  # someone else's results may be up to date
                 raise
 
     def _start(self, flow: Flow) -> None:
-        root, dag = flow.root, self._workflow.dag
-        lift_if_abandoned(root)
-        retire(root, _wanted(flow), _configured_folders(flow))
-        if not any(dag.needrun(job) for _, job in self._jobs_of(flow)):
-            return
+        root = flow.root
         name = (
             f"{this_process()}-{time.time_ns()}" if not self._started else os.environ[RUN_VARIABLE]
         )
@@ -153,27 +154,6 @@ class _Run:
         flow.python[:] = self._python or flow.python
         self._started.append(flow)
 
-    def _refuse_leftovers(self, flow: Flow) -> None:
-        """Snakemake would take a list that no rule makes any more for a source file."""
-        inputs = map(Path, hooks.inputs_without_a_rule(self._workflow.dag))
-        root = flow.root.absolute()
-        names = {
-            str(it.absolute().relative_to(root)): it
-            for it in inputs
-            if it.absolute().is_relative_to(root)
-        }
-        names = {name: path for name, path in names.items() if is_public(name)}
-        for record in map(record_if_any, gathering_record_paths(root).values() if names else ()):
-            for name in names.keys() & (record.files if record else ()):
-                if name in _wanted(flow):
-                    raise ArkwrightError(
-                        f"Snakemake cannot tell that it has a rule for {names[name]}, which may "
-                        f"be out of date. Spell it {flow.path(name)}."
-                    )
-                raise ArkwrightError(
-                    f"{names[name]} is left from earlier settings; the present ones do not make it."
-                )
-
     def _jobs_of(self, flow: Flow) -> list[tuple[Step, Any]]:
         steps = ((step_of(job.rule), job) for job in self._workflow.dag.jobs)
         return [(step, job) for step, job in steps if step and step.flow.root == flow.root]
@@ -181,34 +161,3 @@ class _Run:
     def _why_redo(self, job: Any) -> str | None:
         step = step_of(job.rule)
         return step.why_redo(job.wildcards, job.input, job.output) if step else None
-
-    def _show(self, jobs: list[Any]) -> None:
-        if self._terminal is not None:
-            self._terminal.expect([(step_of(job.rule), job) for job in jobs])
-
-
-def _wanted(flow: Flow) -> set[str]:
-    return {flow.name(path) for paths in flow.targets.values() for path in paths}
-
-
-def _recorded(flow: Flow) -> set[str]:
-    """The public files of earlier runs that this one may write again, or retire."""
-    records = filter(None, map(record_if_any, gathering_record_paths(flow.root).values()))
-    names = {name for record in records for name in record.files if is_public(name)}
-    folders = _configured_folders(flow) | {os.path.dirname(name) for name in _wanted(flow)}
-    return {name for name in names if os.path.dirname(name) in folders}
-
-
-def _configured_folders(flow: Flow) -> set[str]:
-    """A split or a corpus that was taken out of the configuration keeps its folder."""
-    config = flow.config
-    folders = {f"parallel/{name}" for name in config.parallel}
-    folders |= {
-        f"parallel/{name}/{part}" for name, it in config.parallel.items() for part in it.splits
-    }
-    if config.splits:
-        without_egs = config.splits.keys() - (config.egs.splits if config.egs else [])
-        folders |= {*config.splits, "cmvn", "vocab", SPLIT_PLANS}
-        folders |= {os.path.dirname(JOINT_PLAN)}
-        folders |= {f"{name}/{inner}" for name in without_egs for inner in ("egs", "egs/info")}
-    return folders

@@ -11,7 +11,7 @@ from arkwright.store.names import STAGE_VERSIONS
 from arkwright.store.records import record_if_any
 from arkwright.wiring.flow import ChunkStep, Step
 
-_BAR_WIDTH = 20
+_BAR_WIDTH = 10
 
 
 @dataclass
@@ -73,21 +73,29 @@ def _is_under_way(tasks: list[_Task]) -> bool:
     return any(task.started and not task.ended and not task.has_failed for task in tasks)
 
 
+def _work_under_way(chunks: list[_Task], work_done: int) -> float:
+    """Running jobs are taken to go at the pace of the finished ones."""
+    pace = work_done / sum(it.ended - it.started for it in chunks if it.ended and it.started)
+    running = ((it, it.started) for it in chunks if it.started and _is_under_way([it]))
+    return sum(min((time.monotonic() - since) * pace, 0.95 * it.size) for it, since in running)
+
+
 def _line(stage: str, tasks: list[_Task]) -> str:
     done, chunks = [task for task in tasks if task.ended], [task for task in tasks if task.size]
     work, work_done = sum(task.size for task in chunks), sum(task.size for task in done)
-    share = work_done / work if work else len(done) / len(tasks)
-    filled = min(int(share * _BAR_WIDTH), _BAR_WIDTH - (len(done) < len(tasks)))
-    parts = [f"{len(done):,}/{len(tasks):,} jobs"]
+    share, parts = len(done) / len(tasks), [f"{len(done):,}/{len(tasks):,} jobs"]
     if work_done:
-        now = time.monotonic() if work_done < work else max(task.ended or 0 for task in chunks)
-        elapsed = now - min(task.started for task in chunks if task.started)
+        first = min(task.started for task in chunks if task.started)
         if audio := sum(task.audio_seconds for task in done):
-            parts += [f"{audio / 3600:,.3f} h", f"{audio / elapsed:,.0f}x real time"]
+            rate = audio / (max(task.ended or 0 for task in chunks) - first)
+            parts += [f"{audio / 3600:,.2f} h", f"{rate:,.0f}x real time"]
+        share = (work_done + _work_under_way(chunks, work_done)) / work
         if work_done < work:
-            parts.append(f"{timedelta(seconds=round(elapsed * (1 / share - 1)))} left")
+            left = (time.monotonic() - first) * (1 / share - 1)
+            parts.append(f"{timedelta(seconds=round(left))} left")
     elif running := [task.started for task in tasks if task.started and _is_under_way([task])]:
         parts.append(f"running for {timedelta(seconds=round(time.monotonic() - min(running)))}")
     if failed := sum(task.has_failed for task in tasks):
         parts.append(f"{failed:,} failed")
+    filled = min(int(share * _BAR_WIDTH), _BAR_WIDTH - (len(done) < len(tasks)))
     return f"{stage:<10} [{'#' * filled:<{_BAR_WIDTH}}] {', '.join(parts)}"

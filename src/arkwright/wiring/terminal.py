@@ -30,6 +30,7 @@ _ECHOES = (
     "WorkflowError:\nAt least one job",
     "Error executing",
 )
+_INTERRUPTED = "\nInterrupted. The same command goes on from here."
 # Also the start of its plugins' folders.
 _SNAKEMAKE = os.path.dirname(snakemake.__file__)
 
@@ -47,6 +48,7 @@ class Terminal(logging.Handler):
         self._running: dict[int, str | None] = {}
         """By job id: the log of a job of ours, or None for a user's."""
         self._scripts: set[str] = set()
+        self._is_interrupted = False
         self._original = hooks.terminal_handler()
         wants_all = output.verbose or output.debug_dag or output.printshellcmds
         if wants_all or os.environ.get(VERBOSE_VARIABLE, "0") not in ("", "0"):
@@ -80,7 +82,7 @@ class Terminal(logging.Handler):
         self._erase()
         if self._shows_progress and self._stages.have_begun():
             self._print(self._stages.lines())
-        self._print(self._errors())
+        self._print([_INTERRUPTED] if self._is_interrupted else self._errors())
 
     def emit(self, record: logging.LogRecord) -> None:
         if self._follow(record) and self._original is not None:
@@ -106,13 +108,16 @@ class Terminal(logging.Handler):
             return done is None
         if event == LogEvent.JOB_ERROR:
             self._running.pop(told["jobid"], None)
-            if log in self._ours:
+            if log in self._ours and not self._is_interrupted:
                 self._stages.fail(log)
                 self._failures[log] = told.get("rule_msg")
             return log not in self._ours
         message = str(record.msg)
+        self._is_interrupted |= message.startswith("Terminating processes on user request")
         if record.levelno >= logging.WARNING:
-            is_echo = self._failures and message.lstrip().startswith(_ECHOES)
+            is_echo = (self._failures or self._is_interrupted) and message.lstrip().startswith(
+                _ECHOES
+            )
             return not is_echo and not any(folder in message for folder in self._scripts)
         return not record.pathname.startswith(_SNAKEMAKE) or message.startswith("Nothing to be")
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import reprlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from arkwright.store.job import Job
 
 logger = logging.getLogger(__name__)
 _EXAMPLES = 3
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 44
 _COLUMNS = {
     "keys": "original_key",
     "speakers": "original_speaker",
@@ -34,7 +37,7 @@ def check_leakage(
     errors = []
     for overlap in found:
         what = "identical audio" if overlap["kind"] == "audio" else overlap["kind"]
-        listed = ", ".join(f"{example!r:.60}" for example in overlap["examples"])
+        listed = ", ".join(map(_SHORT.repr, overlap["examples"]))
         message = (
             f"Splits {overlap['split']} and {overlap['training']} share {what}: "
             f"{overlap['count']:,}, such as {listed}."

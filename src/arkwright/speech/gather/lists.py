@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from arkwright.speech.gather.rows import chunk_tables, read_originals, read_rows
 from arkwright.speech.metadata import raw_list_fields, travelling_fields
 from arkwright.speech.plan.files import Labels
-from arkwright.store.job import Job
 
 logger = logging.getLogger(__name__)
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
@@ -69,6 +67,6 @@ def data_list(manifest: Path, metadata: str) -> Iterator[str]:
         yield _JSON.encode(line)
 
 
-def shards_list(job: Job[Any], tables: Path) -> Iterator[str]:
-    for table in chunk_tables(job.root, tables):
+def shards_list(root: Path, tables: Path) -> Iterator[str]:
+    for table in chunk_tables(root, tables):
         yield from sorted({shard for (shard,) in read_rows(table, "shard")})

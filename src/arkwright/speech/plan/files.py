@@ -18,7 +18,7 @@ from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import Reject
 from arkwright.hashing import digest
 from arkwright.store.job import Job
-from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS, planned_splits
+from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS
 
 _COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
@@ -90,10 +90,9 @@ def read_plan(path: Path) -> Plan:
 
 def read_plans(root: Path) -> dict[str, Plan]:
     """Of all the splits that have one."""
-    if (root / JOINT_PLAN).exists():
-        joint = json.loads((root / JOINT_PLAN).read_bytes())
-        return {name: as_plan(content) for name, content in joint.items()}
-    return {name: read_plan(root / SPLIT_PLANS / f"{name}.json") for name in planned_splits(root)}
+    joint = json.loads((root / JOINT_PLAN).read_bytes()) if (root / JOINT_PLAN).exists() else {}
+    own = {path.stem: read_plan(path) for path in sorted((root / SPLIT_PLANS).glob("*.json"))}
+    return {name: as_plan(content) for name, content in joint.items()} | own
 
 
 def chunk_records(root: Path, pattern: str, plan: Plan) -> list[Path]:

@@ -1,0 +1,82 @@
+"""What earlier runs left in the results: what to retire, and what no rule may take as it is."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from arkwright.atomic import remove
+from arkwright.config.users_files import check_apart
+from arkwright.errors import ArkwrightError
+from arkwright.store.names import JOINT_PLAN, SOURCE_PLANS, SPLIT_PLANS, UNFINISHED, is_public
+from arkwright.store.records import gathering_record_paths, record_if_any
+from arkwright.store.tidy import retire
+from arkwright.wiring import hooks
+from arkwright.wiring.flow import Flow, step_of
+
+
+def check_users_files(flow: Flow) -> None:
+    wanted = _wanted(flow)
+    folders = _configured_folders(flow) | set(map(os.path.dirname, wanted))
+    recorded = {name for name in _recorded(flow) if os.path.dirname(name) in folders}
+    check_apart(flow.named, flow.root, wanted, recorded)
+
+
+def retire_unwanted(flow: Flow) -> None:
+    retire(flow.root, _wanted(flow), _configured_folders(flow))
+
+
+def finish(flow: Flow) -> None:
+    """Old plans go only once there are new ones, as `clean`, `verify` and `show` go by them."""
+    if (flow.root / UNFINISHED).exists():
+        remove(flow.root / UNFINISHED)
+        if flow.config.splits and all(map(os.path.exists, flow.targets["plan"])):
+            retire(flow.root, _wanted(flow), {SOURCE_PLANS, os.path.dirname(JOINT_PLAN)})
+
+
+def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
+    """Snakemake takes what is there, and matches no rule's output, for a source file."""
+    theirs = (job for job in dag.jobs if not step_of(job.rule))
+    inputs = [(job, it) for job in theirs for it in hooks.inputs_without_a_rule(dag, job)]
+    names = _recorded(flow) if inputs else set()
+    files = {(flow.root / name).resolve(): name for name in names}
+    folders = {(flow.root / it).resolve() for name in names for it in Path(name).parents}
+    folders.discard(Path.cwd())
+    for job, given in inputs if names else ():
+        path = Path(given).resolve()
+        if path in folders and not any(step_of(it.rule) for it in hooks.jobs_before(dag, job)):
+            raise ArkwrightError(
+                f"Rule {job.rule.name} takes the folder {given}, which no rule brings up to date. "
+                "Add the files that it reads to its input, or a target's, as in rules.all.input."
+            )
+        if path in files and files[path] in _wanted(flow):
+            raise ArkwrightError(
+                f"Snakemake cannot tell that it has a rule for {given}, which may be out of date. "
+                f"Spell it {flow.path(files[path])}."
+            )
+        if path in files:
+            raise ArkwrightError(
+                f"{given} is left from earlier settings; the present ones do not make it."
+            )
+
+
+def _wanted(flow: Flow) -> set[str]:
+    return {flow.name(path) for paths in flow.targets.values() for path in paths}
+
+
+def _recorded(flow: Flow) -> set[str]:
+    records = filter(None, map(record_if_any, gathering_record_paths(flow.root).values()))
+    return {name for record in records for name in record.files if is_public(name)}
+
+
+def _configured_folders(flow: Flow) -> set[str]:
+    """A split or a corpus that was taken out of the configuration keeps its folder."""
+    config = flow.config
+    folders = {f"parallel/{name}" for name in config.parallel}
+    folders |= {
+        f"parallel/{name}/{part}" for name, it in config.parallel.items() for part in it.splits
+    }
+    if config.splits:
+        without_egs = config.splits.keys() - (config.egs.splits if config.egs else [])
+        folders |= {*config.splits, "cmvn", "vocab", SPLIT_PLANS}
+        folders |= {f"{name}/{inner}" for name in without_egs for inner in ("egs", "egs/info")}
+    return folders
