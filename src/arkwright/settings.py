@@ -1,13 +1,16 @@
 """The base of every typed configuration, and errors that name the key at fault."""
 
 import difflib
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails
 
 from arkwright.errors import ConfigError
+
+# The share of two words' letters that must match for one to be suggested for the other.
+LEAST_LIKENESS = 0.66
 
 
 class Settings(BaseModel):
@@ -27,27 +30,46 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(value)
         except ValidationError as error:
-            faults = dict.fromkeys(_describe(fault) for fault in error.errors())
+            faults = dict.fromkeys(map(_describe, _without_misspelt(error.errors())))
             raise ConfigError("\n  ".join([f"Invalid {where}:", *faults])) from None
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, value: Any) -> Any:
+    def _mark_unknown_keys(cls, value: Any) -> Any:
+        """Pydantic refuses them. To raise here would hide the faults of the sections below."""
         if not isinstance(value, Mapping):
             return value
         valid = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in value:
-            if key not in valid:
-                raise PydanticCustomError(
-                    "unknown_key",
-                    "unknown key; the nearest valid one is '{nearest}'",
-                    {"key": str(key), "nearest": nearest(str(key), valid)},
-                )
-        return value
+        return {
+            str(key): item if key in valid else _UnknownKey(nearest(str(key), valid))
+            for key, item in value.items()
+        }
 
 
-def nearest(word: str, choices: list[str]) -> str:
-    return next(iter(difflib.get_close_matches(word.lower(), choices, n=1, cutoff=0)), "")
+class _UnknownKey(NamedTuple):
+    nearest: str
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The choice that `word` may be a slip for, or "" if none is close."""
+    folded = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), folded, n=1, cutoff=LEAST_LIKENESS)
+    return folded[close[0]] if close else ""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """The end of a message that refuses `word`."""
+    return f"; the nearest is '{close}'" if (close := nearest(word, choices)) else ""
+
+
+def _without_misspelt(faults: list[ErrorDetails]) -> list[ErrorDetails]:
+    """A key that is misspelt is not also called missing."""
+    meant = {
+        (*fault["loc"][:-1], fault["input"].nearest)
+        for fault in faults
+        if isinstance(fault["input"], _UnknownKey)
+    }
+    return [fault for fault in faults if fault["type"] != "missing" or fault["loc"] not in meant]
 
 
 def _describe(fault: ErrorDetails) -> str:
@@ -55,16 +77,15 @@ def _describe(fault: ErrorDetails) -> str:
     path = [str(part) for part in fault["loc"] if "[" not in str(part)]
     context, given = fault.get("ctx", {}), fault["input"]
     message = fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "unknown_key":
-        path.append(context["key"])
+    if isinstance(given, _UnknownKey):
+        path += [key for key in map(str, fault["loc"][-1:]) if "[" in key]
+        hint = f"; the nearest valid one is '{given.nearest}'" if given.nearest else ""
+        message = f"unknown key{hint}"
     elif fault["type"] in ("literal_error", "union_tag_invalid"):
         listed = context.get("expected") or context["expected_tags"]
         choices = [choice.strip(" '") for choice in listed.replace(" or ", ",").split(",")]
         word = str(context.get("tag", given))
-        message = (
-            f"'{word}' is not one of {', '.join(choices)}; "
-            f"the nearest is '{nearest(word, choices)}'"
-        )
+        message = f"'{word:.60}' is not one of {', '.join(choices)}{suggestion(word, choices)}"
     elif given is None and fault["type"].endswith("_type"):
         message = "has no value; give it one, or leave the key out"
     elif fault["type"] == "string_type" and isinstance(given, bool | int | float):

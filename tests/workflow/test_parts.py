@@ -15,7 +15,7 @@ from arkwright.atomic import atomic_path
 from arkwright.config import Config
 from arkwright.errors import ConfigError
 from arkwright.formats.tar import archive_end, escape_key, member_header, member_padding
-from arkwright.formats.yamlfile import read_yaml
+from arkwright.formats.yamlfile import check_aliases, read_yaml
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.store.script import for_terminal
@@ -130,6 +130,40 @@ def test_a_bad_configuration_names_the_key(sections, message):
     with pytest.raises(ConfigError) as error:
         Config.parse({"splits": {"train": SPLIT}} | sections)
     assert message in str(error.value)
+
+
+def test_all_unknown_keys_are_reported_and_only_close_ones_are_suggested():
+    sections = {"features": {"n_fft": 512, "dithr": 0}, "colour": 1, "shards": {"codec": "mp3"}}
+    with pytest.raises(ConfigError) as error:
+        Config.parse({"splits": {"train": {"source": []}}, 7: 1, "a[0]": 1} | sections)
+    assert {line.strip() for line in str(error.value).splitlines()[1:]} == {
+        "splits.train.source: unknown key; the nearest valid one is 'sources'",
+        "features.n_fft: unknown key",
+        "features.dithr: unknown key; the nearest valid one is 'dither'",
+        "shards.codec: 'mp3' is not one of wav, flac, opus",
+        *(f"{key}: unknown key" for key in ("colour", 7, "a[0]")),
+    }
+
+
+@pytest.mark.parametrize("form", ["[*P, *P]", "{x: *P, y: *P}", "{<<: [*P, *P]}", "[*SELF]"])
+def test_yaml_that_expands_without_bound_is_refused(tmp_path, form):
+    lines = [
+        f"k{n}: &k{n} " + form.replace("SELF", f"k{n}").replace("P", f"k{n - 1}")
+        for n in range(1, 60)
+    ]
+    (tmp_path / "c.yaml").write_text("\n".join(["k0: &k0 {a: 1}", *lines]))
+    with pytest.raises(ConfigError, match=r"c.yaml:\d+: YAML aliases .* 1,000,000 values"):
+        read_yaml(tmp_path / "c.yaml")
+
+
+def test_ordinary_aliases_are_read_and_loaded_values_are_checked_too(tmp_path):
+    (tmp_path / "c.yaml").write_text("a: &a {x: 1}\nb: {<<: *a, y: 2}\nc: *a")
+    values = read_yaml(tmp_path / "c.yaml")
+    assert values == {"a": {"x": 1}, "b": {"x": 1, "y": 2}, "c": {"x": 1}}
+    for _ in range(60):
+        values = [values, values]
+    with pytest.raises(ConfigError, match="given: YAML aliases"):
+        check_aliases(values, "given")
 
 
 def test_a_locale_that_cannot_name_a_path_is_told_of(monkeypatch):

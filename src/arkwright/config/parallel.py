@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from arkwright.settings import Settings, nearest
+from arkwright.settings import Settings, suggestion
 from arkwright.text.options import PIECE_TYPES, FitOptions, TextOptions
 from arkwright.text.parallel.options import SIDES, PairFiles, TokenFormat
 
@@ -144,8 +144,8 @@ class ParallelOptions(TokenFormat):
         for key, names in (("fit_on", self.fit_on), ("filter.splits", self.filter.splits)):
             for name in names or []:
                 if name not in self.splits:
-                    hint = nearest(name, list(self.splits))
-                    raise ValueError(f"{key} names no split '{name}'; the nearest is '{hint}'")
+                    hint = suggestion(name, self.splits)
+                    raise ValueError(f"{key} names no split '{name}'{hint}")
         return self
 
     @model_validator(mode="after")

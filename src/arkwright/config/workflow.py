@@ -19,7 +19,7 @@ from arkwright.config.parallel import ParallelOptions
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.options import SourceOptions
 from arkwright.features.options import FeatureOptions
-from arkwright.settings import Settings, nearest
+from arkwright.settings import Settings, suggestion
 from arkwright.text.options import TextOptions, VocabOptions
 
 FOLDER_NAME = r"\w[\w.+\-]*"
@@ -271,5 +271,5 @@ class Config(Settings):
     def _check_named(self, where: str, names: list[str]) -> None:
         for name in names:
             if name not in self.splits:
-                closest = nearest(name, list(self.splits))
-                raise ValueError(f"{where}: there is no split '{name}'; the nearest is '{closest}'")
+                hint = suggestion(name, self.splits)
+                raise ValueError(f"{where}: there is no split '{name}'{hint}")

@@ -10,7 +10,7 @@ from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, mode
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
 from arkwright.errors import ConfigError
 from arkwright.formats.encodings import Encoding
-from arkwright.settings import Settings, nearest
+from arkwright.settings import Settings, suggestion
 
 # Each format is read by `read` in the module of its name under `readers`. Beside the name are the
 # options that it takes on top of those that all formats do.
@@ -187,8 +187,8 @@ class SourceOptions(Settings):
         for role in columns if isinstance(columns, dict) else ():
             if role not in ROLES:
                 raise ValueError(
-                    f"'{role}' is not one of {', '.join(ROLES)}; the nearest is "
-                    f"'{nearest(role, list(ROLES))}' (write ROLE: COLUMN)"
+                    f"'{role}' is not one of {', '.join(ROLES)}"
+                    f"{suggestion(role, ROLES)} (write ROLE: COLUMN)"
                 )
         return columns
 

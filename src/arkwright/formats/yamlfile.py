@@ -1,11 +1,18 @@
 """The one place that reads users' YAML files."""
 
+import io
+from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import yaml
 
 from arkwright.errors import ConfigError
 from arkwright.formats.textfile import StrPath, read_aligned_lines
+
+_MOST_CHARACTERS = 16_000_000
+_MOST_REPEATED_VALUES = 1_000_000
+_CHARACTERS_PER_VALUE = 100
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -23,9 +30,15 @@ class _StrictLoader(yaml.SafeLoader):
 
 
 def read_yaml(path: StrPath) -> dict[str, Any]:
-    text = "\n".join(line for _, line in read_aligned_lines(path))
+    text = _read_text(path)
     try:
-        content = yaml.load(text, _StrictLoader)
+        loader = _StrictLoader(text)
+        document = loader.get_single_node()
+        # Before the values are built, which is when `<<` copies what it merges.
+        check_aliases(document, str(path))
+        content = document and loader.construct_document(document)
+    except ConfigError:
+        raise
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; indent with spaces, not tabs" if "'\\t'" in str(error.problem) else ""
@@ -38,3 +51,39 @@ def read_yaml(path: StrPath) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise ConfigError(f"{path}: must hold keys and values, written `key: value`")
     return content
+
+
+def check_aliases(document: Any, where: str) -> None:
+    """Refuse YAML nodes, or the values made of them, that are too large once written out."""
+    sizes: dict[int, float] = {}
+    repeated = 0.0
+
+    def size(item: Any) -> float:
+        nonlocal repeated
+        value = item.value if isinstance(item, yaml.Node) else item
+        if id(item) in sizes:
+            repeated += sizes[id(item)]
+            if repeated > _MOST_REPEATED_VALUES:
+                line = f":{item.start_mark.line + 1}" if isinstance(item, yaml.Node) else ""
+                raise ConfigError(
+                    f"{where}{line}: YAML aliases (`*name`) expand to more than the limit of "
+                    f"{_MOST_REPEATED_VALUES:,} values"
+                )
+        elif isinstance(value, str | bytes):
+            sizes[id(item)] = 1 + len(value) // _CHARACTERS_PER_VALUE
+        elif isinstance(value, Mapping | list | tuple) and value:
+            sizes[id(item)] = float("inf")  # for an alias inside its own anchor
+            parts = chain(value, value.values()) if isinstance(value, Mapping) else value
+            sizes[id(item)] = 1 + sum(map(size, parts))
+        return sizes.get(id(item), 1)
+
+    size(document)
+
+
+def _read_text(path: StrPath) -> str:
+    text = io.StringIO()
+    for number, line in read_aligned_lines(path):
+        text.write(f"\n{line}" if number > 1 else line)
+        if text.tell() > _MOST_CHARACTERS:
+            raise ConfigError(f"{path}: is over the limit of {_MOST_CHARACTERS:,} characters")
+    return text.getvalue()

@@ -8,7 +8,7 @@ from snakemake.utils import update_config
 
 from arkwright.config import Config
 from arkwright.errors import ArkwrightError, ConfigError
-from arkwright.formats.yamlfile import read_yaml
+from arkwright.formats.yamlfile import check_aliases, read_yaml
 from arkwright.wiring.hooks import is_module
 
 DEFAULT_FILE = Path("config/config.yaml")
@@ -25,6 +25,7 @@ def load_config(workflow: Any, given: dict[str, Any]) -> Config:
         for file in files:
             if Path(file).suffix != ".json":
                 read_yaml(file)  # Snakemake has read it, but lets a repeated key pass
+        check_aliases(given, "The configuration")
         if files or given.keys() & {"splits", "parallel"} or is_module(workflow):
             return Config.parse(given)
         if not DEFAULT_FILE.exists():

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz, process
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.reader import Row, read_batches, read_matching
 from arkwright.manifest.rejects import Reject, read_rejects
+from arkwright.settings import LEAST_LIKENESS
 from arkwright.speech.plan.files import (
     AudioEntry,
     Decoding,
@@ -76,7 +77,7 @@ class Lookup:
         found = process.extract(
             key, known, scorer=fuzz.ratio, processor=str.casefold, limit=_SUGGESTIONS
         )
-        return [name for name, _, _ in found]
+        return [name for name, score, _ in found if score >= 100 * LEAST_LIKENESS]
 
     def _keys(self, splits: list[str]) -> Iterator[str]:
         for split in splits:
