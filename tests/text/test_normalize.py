@@ -1,10 +1,13 @@
 import pickle
 import random
+import re
+import time
 import unicodedata
 
 import pytest
 
 from arkwright.errors import ArkwrightError, ConfigError
+from arkwright.text import time_limit
 from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
 
@@ -33,7 +36,7 @@ def test_what_is_always_done(text, expected):
 @pytest.mark.parametrize(
     ("step", "text", "expected"),
     [
-        ("lower", "ÄB İ", "äb i\u0307"),
+        ("lower", "ÄB İ", "äb i"),
         ("upper", "straße", "STRASSE"),
         ("nfkc", "ＡＢ１ ﬁ", "AB1 fi"),
         ("remove_punctuation", "“Well-known,” isn’t it? 'Yes'_", "Well known isn't it Yes"),
@@ -48,6 +51,74 @@ def test_what_is_always_done(text, expected):
 )
 def test_steps(step, text, expected):
     assert normalizer(step)(text) == expected
+
+
+@pytest.mark.parametrize(
+    "invisible", "\u200b\xad\u200e\u200f\u061c\u202b\u202c\u2060\u2063\u2068\U000e0041"
+)
+def test_layout_characters_are_removed(invisible):
+    text = "_spin_ning _ e_\u0301 ภาษา_ไทย_".replace("_", invisible)
+    assert normalizer()(text) == normalizer("lower")(text) == "spinning é ภาษาไทย"
+    assert normalizer()(f"{invisible} \u200c\u200d") == ""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ශ්\u200dරී അവന്\u200d کتاب\u200cها ᠬᠠᠷ\u180eᠠ",
+        "❤\ufe0f 🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f",
+        "น้ำ ຄຳ ໜ້າ և ⴰⴽⵯ saⁿ kʷa don´t",
+        "paral·lel צ׳יפס ג׳ורג׳ תנ״ך דו\"ח ג'ורג' བོད་སྐད ၎င်း သူ၏ ٣٫٥ м'яч c'hoari बर'नि",
+    ],
+)
+def test_spelling_is_left_alone(text):
+    assert normalizer("nfkc", "remove_punctuation", "lower")(text) == text
+
+
+@pytest.mark.parametrize(
+    ("step", "text", "expected"),
+    [
+        ("remove_punctuation", "O‘g‘il, tog‘. Mo‘’jiza", "O'g'il tog' Mo''jiza"),
+        ("remove_punctuation", "‚Hallo‘, ‘so’ · a:b", "Hallo so a b"),
+        ("remove_punctuation", "Ո՞վ է՝ կ՚ուզե՛մ։", "Ով է կ'ուզեմ"),
+        ("remove_punctuation", "בית־ספר 'שלום'", "בית ספר שלום"),
+        ("remove_punctuation", "ሰላም፡ዓለም። ཡིན་ནང་།", "ሰላም ዓለም ཡིན་ནང"),
+        ("remove_punctuation", "他说：“约翰·李‘好’吧”", "他说约翰李好吧"),
+        ("remove_punctuation", "‘사랑’이라는 말,그", "사랑이라는 말 그"),
+        ("remove_punctuation", "दिल्ली,मुंबई", "दिल्ली मुंबई"),
+        ("lower", "İZMİR ΟΔΟΣ GROẞ ᲥᲐᲠᲗ", "izmir οδος groß ქართ"),
+        ("lower_turkic", "ILIK İÇİN I\u0307", "ılık için i"),
+        ("upper_turkic", "ılık için", "ILIK İÇİN"),
+        ("nfkc", "４ᵗʰ ｶﾞ ﻻ ทำ", "4th ガ لا ทำ"),
+    ],
+)
+def test_steps_in_many_scripts(step, text, expected):
+    assert normalizer(step)(text) == expected
+
+
+@pytest.mark.parametrize(
+    "pattern", ["\u200b", r"\u200b", r"[\u200a-\u200b]", r"\N{ZERO WIDTH SPACE}"]
+)
+def test_a_pattern_that_spells_an_invisible_character_sees_it(pattern):
+    normalize = normalizer("lower", {"regex": pattern, "replace": " "})
+    assert normalize("ខ្ញុំ\u200bទៅ A\xadB") == "ខ្ញុំ ទៅ ab"
+
+
+def test_a_table_may_spell_invisible_characters(tmp_path):
+    (tmp_path / "table").write_text("\u200b\t|\ngr\xadey\tgray\n", "utf-8")
+    step = {"table": str(tmp_path / "table")}
+    assert normalizer(step | {"match": "anywhere"})("a\u200bb") == "a|b"
+    assert normalizer(step)("grey gr\xadey") == "gray gray"
+
+
+def test_the_time_limit_is_for_each_text(monkeypatch):
+    monkeypatch.setattr(time_limit, "LIMIT_SECONDS", 0.15)
+    normalize, started = normalizer({"regex": "(a+)+$"}), time.process_time()
+    while time.process_time() - started < 0.4:
+        assert normalize("aaaaaaaaaa!") == "aaaaaaaaaa!"
+    with pytest.raises(ArkwrightError, match=re.escape("'(a+)+$' of text.normalize passed")):
+        normalize("a" * 60 + "!")
+    assert normalize("baa") == "b"
 
 
 def test_steps_apply_in_order():

@@ -270,3 +270,25 @@ def test_hugging_face_folder_keeps_its_ids(tmp_path):
 def test_settings_that_contradict_are_refused(options, message):
     with pytest.raises(ConfigError, match=message):
         VocabOptions.parse(options)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind["type"] != "word"], ids=str)
+@pytest.mark.parametrize("mark", ["<unk>", "<UNK>"])
+def test_a_spelt_unknown_mark_is_one_unknown_token(tmp_path, kind, mark):
+    texts = [*sentences(200), f"THE {mark} MILL"]
+    tokenizer = build(tmp_path / "plain", texts, **kind)
+    listed = build(tmp_path / "listed", [*texts[:-1], "THE <unk> MILL"], symbols=["<unk>"], **kind)
+    assert tokenizer.tokens == listed.tokens
+    assert tokenizer.encode(texts[-1]) == listed.encode("THE <unk> MILL")
+    assert tokenizer.decode(tokenizer.encode(texts[-1])) == "THE <unk> MILL"
+    assert tokenizer.cut_tags(f"{mark} [cough] a < b > c") == ["[cough]"]
+
+
+def test_a_tokenizer_saved_without_the_setting_keeps_its_ids(tmp_path):
+    build(tmp_path, ["<k nu>"])
+    assert load_tokenizer(tmp_path).tokenize("<unk>") == list("<unk>")
+
+
+def test_invisible_units_are_named(tmp_path, caplog):
+    build(tmp_path, ["a\ufe0f \u3164 ک\u200cه"])
+    assert "invisible characters: U+3164, U+FE0F." in caplog.text

@@ -36,6 +36,7 @@ checkpoint parallel_plan:
             files=pairs.files,
             state_of_files=pairs.state_of_files,
             chunk_pairs=pairs.chunk_pairs,
+            respelt_if=pairs.of_corpus("respelt_if"),
         ),
     shell:
         "{params.job} {log:q}"

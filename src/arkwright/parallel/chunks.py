@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from arkwright.parallel.plan import read_chunk
+from arkwright.errors import ArkwrightError
+from arkwright.parallel.plan import place_in_chunk, read_chunk
 from arkwright.progress import progress
 from arkwright.store.facts import CleanedPairs, PairVocabularies
 from arkwright.store.job import Job
@@ -22,10 +23,12 @@ from arkwright.text.parallel.arrays import Sentences, SentenceWriter
 from arkwright.text.parallel.cleaning import Cleaner, Fault
 from arkwright.text.parallel.options import SIDES, TokenFormat
 from arkwright.text.parallel.vocabulary import open_vocabulary
+from arkwright.text.time_limit import SlowPattern
 
 
 @dataclass(frozen=True)
 class CleanSettings:
+    corpus: str
     tokens: TokenFormat
     text: list[TextOptions]
     """For each side."""
@@ -43,7 +46,11 @@ def clean_chunk(job: Job[CleanSettings], chunk: str) -> None:
     columns: list[list[str]] = [[] for _ in range(layout.sides)]
     faults = []
     for index, row in enumerate(progress(rows, "pairs", len(rows))):
-        pair = cleaner(row)
+        try:
+            pair = cleaner(row)
+        except SlowPattern as error:
+            place = place_in_chunk(job.root, job.settings.corpus, chunk, index)
+            raise ArkwrightError(f"{place}: {error}") from None
         if isinstance(pair, Fault):
             faults.append((index, *pair))
             pair = [""] * layout.sides

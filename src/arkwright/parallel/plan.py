@@ -11,6 +11,7 @@ import xxhash
 
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest
+from arkwright.parallel.respelling import SPELLING_VERSION, is_respelt
 from arkwright.progress import progress
 from arkwright.store.job import Job
 from arkwright.store.names import STORE
@@ -24,6 +25,7 @@ _LARGEST_CHUNK_BYTES = 1 << 27
 class PairPlanSettings:
     files: PairFiles
     chunk_pairs: int
+    respelt_if: tuple[list[str], list[str]]
 
 
 class PairPlan:
@@ -69,7 +71,9 @@ def plan_pairs(job: Job[PairPlanSettings], pairs: str, plan: Path) -> None:
     # Line numbers stay out of the chunks, so that an added line changes only its own.
     header, chunks = json.dumps(files.layout).encode(), []
     for lines in cut(progress(rows(), "pairs"), job.settings.chunk_pairs):
-        chunks.append(digest(corpus, split, files.layout, xxhash.xxh3_128_hexdigest(lines)))
+        version = [SPELLING_VERSION] if is_respelt(lines, job.settings.respelt_if) else []
+        content = xxhash.xxh3_128_hexdigest(lines)
+        chunks.append(digest(corpus, split, files.layout, content, *version))
         with job.create(_lines_path(job.root, chunks[-1])) as output:
             output.write(header, b"\n", lines)
     if not chunks:
@@ -102,6 +106,15 @@ def read_chunk(root: Path, chunk: str) -> tuple[RowShape, list[Row]]:
     layout = RowShape(*json.loads(header))
     width = layout.sides if layout.separator is None else 1
     return layout, list(zip(*(lines[first::width] for first in range(width)), strict=True))
+
+
+def place_in_chunk(root: Path, corpus: str, chunk: str, row: int) -> str:
+    """`file:line`, for an error. Chunks hold no line numbers, so the earlier ones are counted."""
+    for plan in map(PairPlan, sorted(plan_path(root, corpus, "any").parent.glob("*.json"))):
+        if chunk in plan.chunks:
+            earlier = plan.chunks[: plan.chunks.index(chunk)]
+            return plan.place(row + sum(len(read_chunk(root, it)[1]) for it in earlier))
+    return f"parallel.{corpus}"
 
 
 def _lines_path(root: Path, chunk: str) -> Path:

@@ -82,7 +82,7 @@ def _fit(
 ) -> tuple[list[str], bytes | None]:
     model = read_model(given.model) if given.model else None
     if given.file:
-        return read_tokens(given.file, form), model
+        return read_tokens(given.file, form, are_pieces=model is not None), model
     marks = list(dict.fromkeys(mark for _, mark in form.marks))
     if options.type == "word":
         counts: Counter[str] = Counter()
@@ -91,7 +91,8 @@ def _fit(
         return marks + commonest(counts, marks, options.min_count, options.size), None
     if model is None:
         assert options.size is not None
-        texts = (text for column in seen for text in read_cleaned(*column))
+        unknown = form.marks.unknown
+        texts = (text.replace(unknown, " ") for column in seen for text in read_cleaned(*column))
         model = train_model(texts, options.type, options.size, options.sample_characters, seed)
     pieces = PieceSplitter(model).pieces()
     return marks + [p for p in pieces if p not in marks and p.split() == [p]], model

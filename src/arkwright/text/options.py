@@ -17,7 +17,16 @@ _LEAST_FIT_MB = 2000
 _BYTES_PER_SAMPLED_CHARACTER = 200
 
 
-StepName = Literal["lower", "upper", "nfkc", "remove_punctuation", "space_cjk", "join_cjk"]
+StepName = Literal[
+    "lower",
+    "upper",
+    "lower_turkic",
+    "upper_turkic",
+    "nfkc",
+    "remove_punctuation",
+    "space_cjk",
+    "join_cjk",
+]
 
 
 class RegexStep(Settings):
@@ -68,8 +77,8 @@ class TextOptions(Settings):
     normalize: list[NormalizeStep] = Field(
         default=[],
         description="Steps to apply in order, after NFC and the collapsing of white space: "
-        "`lower`, `upper`, `nfkc`, `remove_punctuation`, `space_cjk`, `join_cjk`, "
-        "`{regex: ..., replace: ...}` or `{table: FILE}`.",
+        "`lower`, `upper`, `lower_turkic`, `upper_turkic`, `nfkc`, `remove_punctuation`, "
+        "`space_cjk`, `join_cjk`, `{regex: ..., replace: ...}` or `{table: FILE}`.",
     )
     protect: list[Annotated[str, Field(pattern=r"^\S+$")]] = Field(
         default=[], description="Tags, such as `<noise>`, that no step changes."

@@ -6,7 +6,7 @@ from functools import partial
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats.textfile import read_lines
-from arkwright.text.options import TableStep
+from arkwright.text.characters import clean, clean_keeping_invisible
 
 _QUOTED = re.compile(r'".+"\s+".*"\s*')
 
@@ -21,10 +21,12 @@ def alternatives(strings: Iterable[str]) -> str:
     return "|".join(groups) or "(?!)"
 
 
-def table_replacer(step: TableStep, clean: Callable[[str], str]) -> Callable[[str], str]:
-    table = _read_table(step.table, clean)
+def table_replacer(table: dict[str, str], whole_words: bool) -> Callable[[str], str]:
+    if whole_words:
+        # A word that was pasted with an invisible character also stands for the word without.
+        table = {clean(old): new for old, new in table.items()} | table
     pattern = alternatives(table)
-    if step.match == "words":
+    if whole_words:
         pattern = rf"(?<!\S)(?:{pattern})(?!\S)"
     return partial(re.compile(pattern).sub, partial(_look_up, table))
 
@@ -33,11 +35,11 @@ def _look_up(table: dict[str, str], match: re.Match[str]) -> str:
     return table[match[0]]
 
 
-def _read_table(path: str, clean: Callable[[str], str]) -> dict[str, str]:
+def read_table(path: str) -> dict[str, str]:
     table: dict[str, str] = {}
     for number, line in read_lines(path):
         # Without a tab, two words can only be old and new; anything else would be a guess.
-        fields = [clean(field) for field in line.split("\t" if "\t" in line else None)]
+        fields = list(map(clean_keeping_invisible, line.split("\t" if "\t" in line else None)))
         if len(fields) < 2 or not fields[0] or any(fields[2:]) or _QUOTED.fullmatch(line):
             raise ArkwrightError(
                 f"{path}:{number}: expected the old text, a tab and the new text, without quotes "

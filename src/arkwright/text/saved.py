@@ -17,6 +17,9 @@ SETTINGS = "settings.json"
 PIECE_MODEL = "sentencepiece.model"
 HUGGINGFACE_MODEL = "tokenizer.json"
 OLD_SPACE = "<space>"
+# A setting that is there only if the training text spells the unknown mark.
+SPELLS_UNKNOWN = "spells_unknown"
+UNKNOWN_SPELLINGS = (UNKNOWN, UNKNOWN.upper())
 
 
 def load_tokenizer(folder: str | Path) -> Tokenizer:
@@ -30,6 +33,8 @@ def load_tokenizer(folder: str | Path) -> Tokenizer:
     if isinstance(splitter, CharSplitter) and OLD_SPACE in tokens and SPACE not in tokens:
         splitter = CharSplitter(splitter.symbols, OLD_SPACE)
     unknown = UNKNOWN if UNKNOWN in tokens else UNKNOWN.upper()
+    if settings.get(SPELLS_UNKNOWN) and unknown in tokens:
+        splitter.keep_whole(dict.fromkeys(UNKNOWN_SPELLINGS, unknown))
     return ListTokenizer(splitter, tokens, unknown, reserved=(BLANK, SOS_EOS))
 
 

@@ -1,7 +1,7 @@
 """Ways to cut text into tokens and to join them again. They know nothing of ids."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 SPACE = "▁"
 # WeNet's training tokenizers recognise these forms of symbol, and this range as Chinese.
@@ -14,17 +14,35 @@ class Splitter:
 
     def __init__(self, symbols: Iterable[str] = ()) -> None:
         self.symbols = frozenset(symbols)
+        self._whole = {symbol: symbol for symbol in self.symbols}
+        self._pattern = BRACKETED if self.symbols else None
+
+    def keep_whole(self, marks: Mapping[str, str]) -> None:
+        """Make one token of each of these spellings too."""
+        self._whole = {**marks, **self._whole}
+        if marks and not self.symbols:
+            self._pattern = re.compile(f"({'|'.join(map(re.escape, marks))})")
 
     def split(self, text: str) -> list[str]:
-        if not self.symbols:
+        if self._pattern is None or not self._pattern.search(text):
             return self._split_stretch(text)
         tokens: list[str] = []
-        for part in BRACKETED.split(text):
-            tokens += [part] if part in self.symbols else self._split_stretch(part)
+        for part in self._pattern.split(text):
+            tokens += [self._whole[part]] if part in self._whole else self._split_stretch(part)
         return tokens
 
+    def stretches(self, text: str) -> list[str]:
+        """What lies between the tokens that are kept whole."""
+        if self._pattern is None:
+            return [text]
+        return [part for part in self._pattern.split(text) if part not in self._whole]
+
+    def cut_tags(self, text: str) -> list[str]:
+        """What looks like a symbol, and is not kept whole."""
+        return [tag for tag in BRACKETED.findall(text) if tag not in self._whole and " " not in tag]
+
     def join(self, tokens: Sequence[str]) -> str:
-        spaced = (f" {token} " if token in self.symbols else token for token in tokens)
+        spaced = (f" {token} " if token in self._whole else token for token in tokens)
         return " ".join("".join(spaced).replace(SPACE, " ").split())
 
     def _split_stretch(self, text: str) -> list[str]:
@@ -49,6 +67,9 @@ class CharSplitter(Splitter):
 class WordSplitter(Splitter):
     def _split_stretch(self, text: str) -> list[str]:
         return text.split()
+
+    def cut_tags(self, text: str) -> list[str]:
+        return []
 
     def join(self, tokens: Sequence[str]) -> str:
         return " ".join(tokens)
@@ -80,10 +101,3 @@ class PieceSplitter(Splitter):
     def _encode(self, text: str) -> list[str]:
         words = text.split()
         return self.processor.encode(" ".join(words), out_type=str) if words else []
-
-
-def piece_stretches(text: str, symbols: Sequence[str], split_cjk: bool) -> Iterator[str]:
-    """The parts of `text` that a PieceSplitter with these settings gives to SentencePiece."""
-    for part in BRACKETED.split(text) if symbols else [text]:
-        if part not in symbols:
-            yield from re.split(CHINESE, part)[::2] if split_cjk else [part]

@@ -29,6 +29,10 @@ class Tokenizer(ABC):
         ids = self.encode(text)
         return [self.tokens[token_id] for token_id in ids], ids
 
+    def cut_tags(self, text: str) -> list[str]:
+        """The tags, such as `<noise>`, that are cut up because `vocab.symbols` lacks them."""
+        return []
+
     def decode(self, ids: Iterable[int]) -> str:
         return self.detokenize([self._token(int(token_id)) for token_id in ids])
 
@@ -54,6 +58,9 @@ class ListTokenizer(Tokenizer):
 
     def tokenize(self, text: str) -> list[str]:
         return self.splitter.split(text)
+
+    def cut_tags(self, text: str) -> list[str]:
+        return self.splitter.cut_tags(text)
 
     def detokenize(self, tokens: Sequence[str]) -> str:
         return self.splitter.join(tokens)

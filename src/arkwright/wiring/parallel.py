@@ -7,6 +7,7 @@ from typing import Any
 from arkwright.config.parallel import ParallelOptions
 from arkwright.hashing import digest, file_checksum
 from arkwright.parallel.plan import chunk_records, fitted_name, plan_path
+from arkwright.parallel.respelling import SPELLING_VERSION, respells_given_words, signs_of_change
 from arkwright.store.file_states import file_state
 from arkwright.text.options import PIECE_TYPES
 from arkwright.text.parallel.files import matches
@@ -31,6 +32,7 @@ class Corpus:
         self.vocab_files = tuple(
             f"{side}.{it}" for side in options.vocabulary_sides for it in kinds
         )
+        self.respelt_if = signs_of_change(options)
         self.steps: dict[str, ChunkStep] = {}
         texts = [options.text_of(side) for side in options.sides]
         self.cleaned = self._add_step(
@@ -48,6 +50,7 @@ class Corpus:
             sides=options.vocabulary_sides,
             seed=flow.config.seed,
             **shared,
+            **({"spelling": SPELLING_VERSION} if respells_given_words(options) else {}),
         )
         self.encoded = self._add_step("encode", fitted=self.fitted, **shared)
 

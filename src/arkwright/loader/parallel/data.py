@@ -11,7 +11,7 @@ import xxhash
 
 from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
-from arkwright.text.normalize import clean
+from arkwright.text.characters import clean
 from arkwright.text.parallel.arrays import (
     INDEX,
     INFO,

@@ -30,7 +30,7 @@ class FeatureTokenSettings:
 
 def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Path) -> None:
     numerals = [str(number) for number in range(len(tokenizer))]
-    lengths, unknown = Counter[int](), Counter[str]()
+    lengths, unknown, cut = Counter[int](), Counter[str](), Counter[str]()
 
     def row(text: str) -> tuple[str, str]:
         pieces, ids = tokenizer.tokens_and_ids(text)
@@ -38,6 +38,8 @@ def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Pa
         if tokenizer.unknown_id in ids:
             pairs = zip(pieces, ids, strict=True)
             unknown.update(piece for piece, known in pairs if known == tokenizer.unknown_id)
+        if "<" in text or "[" in text or "{" in text:
+            cut.update(tokenizer.cut_tags(text))
         spelt = " ".join(map(numerals.__getitem__, ids))
         return spelt, (
             f"text:{text}\ttoken:{' '.join(pieces)}\ttokenid:{spelt}"
@@ -48,6 +50,11 @@ def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Pa
     with job.create_by_name(tokens) as partial, pq.ParquetWriter(partial, _TOKENS) as file:
         while batch := list(islice(rows, _ROW_GROUP)):
             file.write_batch(pa.record_batch(list(zip(*batch, strict=True)), _TOKENS))
+    if cut:
+        logger.warning(
+            f"In split {manifest.parent.name}, {cut.total():,} tags are cut into several tokens. "
+            f"To keep them whole, list them: `vocab.symbols: {[t for t, _ in cut.most_common(5)]}`."
+        )
     job.record.facts = Tokens(
         tokens=sum(length * count for length, count in lengths.items()),
         unknown=unknown.total(),

@@ -16,6 +16,7 @@ from arkwright.corpora.carve import carve
 from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.registry import read_source
 from arkwright.corpora.utterance import Reject, Utterance
+from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
 from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
@@ -30,6 +31,7 @@ from arkwright.store.names import beside
 from arkwright.store.watch import Watchlist
 from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
+from arkwright.text.time_limit import SlowPattern
 
 logger = logging.getLogger(__name__)
 # A shard or a copy of audio, as in a subset of our own lists. Resolving every path would be slow.
@@ -131,7 +133,11 @@ class _Planner:
     def _clean_text(self, utterance: Utterance) -> Reject | None:
         if utterance.text is None:
             return None
-        if text := self._normalize(utterance.text):
+        try:
+            text = self._normalize(utterance.text)
+        except SlowPattern as error:
+            raise ArkwrightError(f"{utterance.source}: key {utterance.key}: {error}") from None
+        if text:
             utterance.text = text
             return None
         detail = f"nothing is left of {utterance.text!r:.80} once it is normalised"

@@ -1,12 +1,12 @@
 """Vocabularies of parallel text: a token per line, whose id is its line number from 0."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats.textfile import read_aligned_bytes
-from arkwright.text.normalize import clean
+from arkwright.text.characters import clean, clean_keeping_invisible
 from arkwright.text.parallel.cleaning import collapse_ascii_space
 from arkwright.text.parallel.options import TokenFormat
 from arkwright.text.pieces import read_model
@@ -34,6 +34,8 @@ class Vocabulary(ListTokenizer):
     def __init__(self, tokens: list[str], form: TokenFormat, model: bytes | None) -> None:
         marks = form.marks
         splitter = _SpacedWords() if model is None else PieceSplitter(model)
+        if model is not None:
+            splitter.keep_whole({marks.unknown: marks.unknown})
         super().__init__(splitter, tokens, marks.unknown, reserved=(marks.start, marks.end))
         assert self.unknown_id is not None
         start, end = tokens.index(marks.start), tokens.index(marks.end)
@@ -49,10 +51,11 @@ def load_vocabulary(folder: str | Path, side: str) -> Vocabulary:
 
 
 def open_vocabulary(path: str | Path, form: TokenFormat, model: str | Path | None) -> Vocabulary:
-    return Vocabulary(read_tokens(path, form), form, None if model is None else read_model(model))
+    tokens = read_tokens(path, form, are_pieces=model is not None)
+    return Vocabulary(tokens, form, None if model is None else read_model(model))
 
 
-def read_tokens(path: str | Path, form: TokenFormat) -> list[str]:
+def read_tokens(path: str | Path, form: TokenFormat, are_pieces: bool) -> list[str]:
     tokens = []
     for number, line in read_aligned_bytes(path):
         try:
@@ -64,7 +67,9 @@ def read_tokens(path: str | Path, form: TokenFormat) -> list[str]:
     while tokens and not collapse_ascii_space(tokens[-1]):
         tokens.pop()
     # Spell each token as cleaned text would, unless another line already is that spelling.
-    normalize = collapse_ascii_space if form.byte_mode else clean
+    normalize: Callable[[str], str] = clean_keeping_invisible if are_pieces else clean
+    if form.byte_mode:
+        normalize = collapse_ascii_space
     spellings = set(tokens)
     for token_id, token in enumerate(tokens):
         if (spelling := normalize(token).replace(" ", SPACE)) not in spellings and spelling:
