@@ -31,7 +31,11 @@ vocab: {type: bpe, size: 5000}
 ```
 
 Below, `NAME` is a name of your choice and `[]` an item of a list. A key with no default shown
-may be left out."""
+may be left out.
+
+A YAML file may have 16 million characters, and its aliases (`*name`) may repeat a million values.
+Snakemake itself expands the mappings of a `--configfile` before that is checked, without a limit;
+put a file that you do not trust at `config/config.yaml`."""
 
 TYPE_NAMES = {"string": "text", "boolean": "true or false", "object": "mapping", "array": "list"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}

@@ -36,7 +36,7 @@ def make_normalizer(options: TextOptions) -> Transform:
     # Invisible characters stay until the last step that spells one has seen them.
     seeing = max((at for at, it in enumerate(spelt, 1) if _has_invisible(it)), default=0)
     before = [(step, clean_keeping_invisible) for step in steps[:seeing]]
-    after = [(step, clean) for step in steps[seeing:]]
+    after: list[tuple[Transform, Transform]] = [(step, clean) for step in steps[seeing:]]
     if not seeing:
         return partial(_apply, clean, after)
     return partial(_apply, clean_keeping_invisible, [*before, (clean, clean), *after])

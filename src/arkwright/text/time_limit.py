@@ -27,7 +27,7 @@ class _Watch:
     def __init__(self) -> None:
         self.is_ticking = False
         self.current: tuple[re.Pattern[str], str] | None = None
-        self._seen = self.current
+        self._seen: tuple[re.Pattern[str], str] | None = None
         self._since = 0.0
         atexit.register(self._stop)
         os.register_at_fork(after_in_child=self._stop)
