@@ -11,7 +11,7 @@ from arkwright.hashing import digest
 from arkwright.parallel.chunks import read_cleaned, read_word_counts, sides_of
 from arkwright.parallel.plan import chunk_records, fitted_name, plan_path
 from arkwright.store.facts import PairVocabularies
-from arkwright.store.job import Job
+from arkwright.store.job import Job, Superseded
 from arkwright.store.names import beside
 from arkwright.text.parallel.options import TokenFormat
 from arkwright.text.parallel.vocabulary import Vocabulary, encode_tokens, read_tokens
@@ -45,6 +45,8 @@ def fit_vocabularies(job: Job[FitSettings]) -> None:
     settings, options, form = job.settings, job.settings.vocab, job.settings.tokens
     plans = [plan_path(job.root, settings.corpus, split) for split in settings.fit_on]
     cleaned = chunk_records(job.root, settings.cleaned, plans)
+    if fitted_name(plans) != job.wildcards.fitted:  # this job has outlived its run
+        raise Superseded
     columns = [(record, side) for record in cleaned for side in sides_of(job, record)]
     summaries = {}
     for group in [settings.sides] if options.joint else [[side] for side in settings.sides]:
