@@ -3,6 +3,9 @@ import os
 import pytest
 
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.rejects import Reject
+from arkwright.reasons import Reason
+from arkwright.speech.plan.respelling import respell
 
 LIST = "recipe/data/train/list.jsonl"
 
@@ -48,3 +51,49 @@ def test_what_is_not_a_local_file(write, read):
     result = read("jsonl", LIST)
     assert result.paths == {"0": "/a b.wav"}
     assert list(result.reasons.values()) == ["bad_entry"] * 3 + ["no_audio"]
+
+
+@pytest.mark.parametrize(
+    ("written", "root"),
+    [
+        ("$data_root/wavs/a.wav", "recipe"),
+        ("{data_root}/wavs/a.wav", None),
+        ("${DATA_DIR}\\wavs\\a.wav", None),
+        ("D:\\corpus\\wavs\\a.wav", None),
+        ("/no/such/corpus/wavs/a.wav", "recipe"),
+    ],
+)
+def test_another_root(written, root, write, read):
+    write(listing(written) | {"recipe/wavs/a.wav": ""})
+    assert read("jsonl", LIST, audio_root=root).paths == {"0": "recipe/wavs/a.wav"}
+
+
+def second_look(result):
+    """The paths that the plan finds for missing files, its rejects, and what it watches."""
+    lost = [u for u in result.entries if not os.path.exists(u.audio.location)]
+    rejects, watched = [Reject(u.key, Reason.MISSING_FILE, "", "") for u in lost], set()
+    found = respell({u.audio: [u] for u in result.entries}, rejects, watched.add)
+    return [audio.location for audio in found], rejects, watched
+
+
+@pytest.mark.parametrize(
+    ("written", "path"),
+    [
+        ("wavs/caf\xe9.wav", "recipe/wavs/cafe\u0301.wav"),
+        ("./wavs\\a.wav", "recipe/wavs/a.wav"),
+        ("WAVS/s/a.wav", "recipe/wavs/S/A.WAV"),
+        ("a", "recipe/a.flac"),
+    ],
+)
+def test_another_spelling(written, path, write, read):
+    write(listing(written) | {path: ""})
+    assert second_look(read("jsonl", LIST))[:2] == ([path], [])
+
+
+def test_a_spelling_that_fits_two_files_or_another_entry(write, read):
+    write(dict.fromkeys(["w/Ab.wav", "w/aB.wav", "w/C.wav"], ""))
+    write({"t": "wav,text\nw/ab.wav,x\nw/c.wav,y\nw/C.wav,z"})
+    found, rejects, watched = second_look(read("table", "t"))
+    assert (found, watched) == ([], {"w/"})
+    near = [it.detail.partition("alike: ")[2] for it in rejects]
+    assert near == ["w/Ab.wav and w/aB.wav", "w/C.wav"]

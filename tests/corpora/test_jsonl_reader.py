@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -74,7 +75,10 @@ def test_a_displaced_field_cannot_overwrite_the_transcript(write, read):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ('[\n{"wav": "a"}\n]', {}, "l:1: .*one JSON list"),
+        ('[\n{"wav": "a"},\n{"wav": "b"', {}, "l#2: cannot read this entry"),
+        ('[{"wav": "a"}, {"wav": "b" "c"}]', {}, "l#2: cannot read this entry"),
+        ('{\n"a": {"wav": "a"},\n"a": {"wav": "b"}}', {}, "l#2: the key 'a' is already used"),
+        ('[{"wav": "a", "x": ' + "[" * 99 + "]" * 99 + "}]", {}, "l#1: .*limit of 64 levels"),
         ([{"clip": "a.wav"}], {}, "which of 'clip' is the audio"),
         ([{"wav": "a.wav", "said": "good day"}], {}, "'said'.*transcripts: false"),
         ([{"wav": "a.wav"}], {"columns": {"text": "said"}}, "'said' as the text"),
@@ -106,3 +110,30 @@ def test_any_values_give_one_entry_for_each_line(format, write, read):
     result = read(format, "supervisions.jsonl")
     assert [entry.key for entry in result.entries] == [line["id"] for line in lines]
     assert result.utterances and result.rejects
+
+
+RECORDS = {"a": {"wav": "/a.wav", "wrd": "één"}, "b": {"wav": "/b.wav", "wrd": "two"}}
+LISTED = [{"id": key} | record for key, record in RECORDS.items()]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("document", [RECORDS, LISTED, {"data": LISTED}])
+def test_a_file_that_is_one_json_value(document, indent, write, read):
+    write({"l.json": json.dumps(document, indent=indent).encode("utf-16")})
+    assert read("jsonl", ".").texts == {"a": "één", "b": "two"}
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ([{"key": "a", "source": "/a.wav", "target": "x"}], None),
+        ([{"audio": {"path": "/a.wav", "sampling_rate": 8000}, "text": "x"}], None),
+        ([{"meta": {"n": 1}, "audio": ["/a.wav"], "text": "x"}], None),
+        ([{"in": {"clip": "/a.wav"}, "n": 1, "text": "x"}], {"audio": "in.clip"}),
+        ('{\n  "wav": "/a.wav",\n  "txt": "x"\n}\n', None),
+    ],
+)
+def test_other_toolkits_lines(content, columns, write, read):
+    write({"l": content})
+    result = read("jsonl", "l", columns=columns)
+    assert (result.paths, result.texts) == ({"a": "/a.wav"}, {"a": "x"})

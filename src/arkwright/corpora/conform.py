@@ -4,13 +4,18 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from arkwright.corpora.names import is_usable_name, usable_name
-from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.options import FORMATS, SourceOptions
+from arkwright.corpora.shared_audio import check_shared_audio, time_advice
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Entry, Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import duplicate_key
 from arkwright.manifest.fields import CATEGORIES
 from arkwright.reasons import Reason
+
+MAX_EXCESS_FAULTS = 100_000
+"""By how many a source's malformed entries may outnumber the others. Each is kept in memory."""
+_UNPAIRED = (Reason.NO_AUDIO, Reason.NO_TRANSCRIPT)
 
 
 def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[Entry]:
@@ -21,13 +26,16 @@ def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[E
     speaker_prefix = options.speaker_prefix
     speaker_name = cache(usable_name)  # Also makes a speaker's utterances share one string.
     places: dict[str, str] = {}
+    faults = _Faults()
     for entry in entries:
         key = entry.key
         if not is_usable_name(key):
-            yield _reject_for_key(entry, prefix)
+            yield faults.count(_reject_for_key(entry, prefix), len(places))
             continue
         key = prefix + key
         if isinstance(entry, Reject):
+            if entry.reason not in _UNPAIRED:
+                faults.count(entry, len(places), is_named=True)
             entry = entry._replace(key=key)
         else:
             if constants:
@@ -42,9 +50,28 @@ def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[E
                     key = f"{speaker}-{key}"
             entry.key, entry.speaker = key, speaker or None
         if key in places:
-            raise duplicate_key(key, places[key], entry.source)
+            error = duplicate_key(key, places[key], entry.source)
+            raise ArkwrightError(f"{error}{time_advice(entry)}")
         places[key] = entry.source
         yield entry
+
+
+class _Faults:
+    def __init__(self) -> None:
+        self._first: Reject | None = None
+        self._all = self._named = 0
+
+    def count(self, reject: Reject, keys_so_far: int, is_named: bool = False) -> Reject:
+        first = self._first = self._first or reject
+        self._all += 1
+        if self._all - (keys_so_far - self._named) > MAX_EXCESS_FAULTS:
+            raise ArkwrightError(
+                f"{reject.source}: stopped reading, as faulty entries outnumber the others by more "
+                f"than the limit of {MAX_EXCESS_FAULTS:,}. Is `format` right? The first is at "
+                f"{first.source}: {first.detail}"
+            )
+        self._named += is_named
+        return reject
 
 
 def _reject_for_key(entry: Entry, prefix: str) -> Reject:
@@ -58,6 +85,9 @@ def _reject_for_key(entry: Entry, prefix: str) -> Reject:
 
 def settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
     """Reject utterances without a transcript, unless none in the source has one."""
+    options = source.options
+    if "shared_audio" in FORMATS[options.format] and not options.shared_audio:
+        entries = check_shared_audio(entries)
     undecided: list[Entry] = []
     entry = None
     for entry in entries:

@@ -2,10 +2,12 @@
 
 import os
 import re
+from functools import cache
 from urllib.parse import unquote, urlsplit
 
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.source import Source, parent
+from arkwright.corpora.spelling import Spellings
 from arkwright.corpora.values import BadEntry
 from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import split_offset
@@ -13,6 +15,9 @@ from arkwright.reasons import Reason
 
 _RECIPE_DEPTH = 4
 _WATCHED_MISSES = 1000
+_PLACEHOLDER = re.compile(
+    r"(?:\$\{?|\{)\w*(?:root|dir|folder|path|data)\w*\}?[/\\]+", re.IGNORECASE
+)
 
 
 class AudioLocator:
@@ -32,6 +37,9 @@ class AudioLocator:
         self._holders: dict[str, list[str]] = {}
         self._listings: dict[str, frozenset[str]] = {}
         self._misses = 0
+        self._spellings = Spellings(self._watch_inside)
+        self._has_own_root = bool(source.options.audio_root)
+        self._is_here = cache(self._has_folder)
 
     def audio(self, value: str, place: str) -> AudioSource:
         """The audio named by a path, or by `ARCHIVE:OFFSET`."""
@@ -56,28 +64,62 @@ class AudioLocator:
         """The file, as seen from the working directory. A missing one gets its likeliest path."""
         path = portable_path(written)
         if path[:1] == "/":
+            if self._has_own_root and not self._is_here(path.rpartition("/")[0] or "/"):
+                return self._moved(path) or path
             return path
+        if path[1:3] == ":/" and (moved := self._moved(path)):
+            return moved
         if len(self._bases) == 1:
             return self._bases[0] + path
         folder, _, name = path.rpartition("/")
         top = folder.partition("/")[0]
         if top not in self._tops:
             # Where no base holds it, all its files are missing, and one guess is as good as any.
-            self._tops[top] = self._bases_holding(top, self._bases) or self._bases[:1]
+            self._tops[top] = (
+                self._bases_holding(top, self._bases) or self._bases_fitting(top) or self._bases[:1]
+            )
         bases = self._tops[top]
         if len(bases) > 1:
-            bases = self._bases_holding(folder, bases) or bases[:1]
+            bases = self._bases_holding(folder, bases) or bases
         if len(bases) == 1:
             return bases[0] + path
         found = [base + path for base in bases if name in self._names_in(base + folder)]
         if len(found) != 1:
             found = self._existing([base + path for base in bases])
+        if not found:
+            found = [base + path for base in self._bases_fitting(path) if base in bases]
         if len(found) > 1:
             raise ArkwrightError(
                 f"{place}: '{written}' is ambiguous: it could be {found[0]} or {found[1]}. "
                 "Set `audio_root` on the source to the folder that its paths start at"
             )
         return found[0] if found else bases[0] + path
+
+    def _bases_fitting(self, path: str) -> list[str]:
+        """Those that hold it under another spelling, which the plan then looks up."""
+        fits = {fit: base for base in self._bases for fit in self._spellings.fits(base + path)}
+        for fit in fits:
+            self._source.watch(fit)
+        return list(dict.fromkeys(fits[fit] for fit in _distinct(list(fits))))
+
+    def _has_folder(self, folder: str) -> bool:
+        if os.path.isdir(folder) or self._spellings.fits(folder):
+            return True
+        self._source.watch(folder)
+        return False
+
+    def _watch_inside(self, folder: str) -> None:
+        # The folders above the list's change for many reasons.
+        if folder.startswith(self._bases[0]) and folder != ".":
+            self._source.watch(folder)
+
+    def _moved(self, path: str) -> str | None:
+        """The one file here that the end of another machine's path leads to."""
+        parts = path.split("/")
+        # A bare name says too little, unless the user has named its folder.
+        tails = ["/".join(parts[at:]) for at in range(1, len(parts) - (not self._has_own_root))]
+        found = self._existing([base + tail for base in self._bases for tail in tails])
+        return found[0] if len(found) == 1 else None
 
     def _bases_holding(self, folder: str, bases: list[str]) -> list[str]:
         if not folder:
@@ -108,7 +150,7 @@ class AudioLocator:
 
 
 def portable_path(path: str) -> str:
-    """A path as written on Windows, with `~`, or as a file URL, in its plain form."""
+    """A path as written on Windows, with `~` or `$data_root`, or as a file URL, made plain."""
     if "://" in path:
         if not path.startswith("file://"):
             raise BadEntry(f"the audio is at a URL ({path:.80}); download it and list the file")
@@ -117,7 +159,9 @@ def portable_path(path: str) -> str:
         path = path.replace("\\", "/")
     if not path.isprintable() and re.search("[\0\n\r]", path):
         raise BadEntry(f"the path {path!r:.80} holds a line break or a zero byte")
-    if path.startswith(("~", "./")):
+    if path.startswith(("~", "./", "$", "{")):
+        if placeholder := _PLACEHOLDER.match(path):
+            return path[placeholder.end() :]
         path = os.path.expanduser(path).removeprefix("./")
     return path
 

@@ -12,12 +12,13 @@ from arkwright.errors import ConfigError
 from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, suggestion
 
+_OF_TIMED_LISTS = ("transcripts", "speaker", "audio_root", "time_unit", "shared_audio")
 # Each format is read by `read` in the module of its name under `readers`. Beside the name are the
 # options that it takes on top of those that all formats do.
 FORMATS = {
-    "kaldi": {"transcripts", "speaker", "audio_root", "allow_pipes"},
-    "jsonl": {"transcripts", "speaker", "audio_root", "columns"},
-    "table": {"transcripts", "speaker", "audio_root", "columns", "quoting"},
+    "kaldi": {*_OF_TIMED_LISTS, "allow_pipes"},
+    "jsonl": {*_OF_TIMED_LISTS, "columns"},
+    "table": {*_OF_TIMED_LISTS, "columns", "quoting"},
     "folder": {"transcripts", "speaker", "speaker_from", "speaker_pattern"},
     "librispeech": {"transcripts"},
     "aishell": {"transcripts"},
@@ -104,6 +105,14 @@ class SourceOptions(Settings):
         None,
         description="Whether quotes around a table's cell are CSV quoting (true) or part of the "
         "text (false). By default the file decides.",
+    )
+    time_unit: Literal["seconds", "ms", "samples"] | None = Field(
+        None,
+        description="Of starts, ends and durations whose names state no unit. Samples are at the "
+        "recording's own rate. By default, seconds.",
+    )
+    shared_audio: bool = Field(
+        False, description="Let many entries give different texts to one recording and span."
     )
     audio_root: str | None = Field(
         None,
@@ -242,8 +251,8 @@ class SourceOptions(Settings):
             if getattr(self, name) != type(self).model_fields[name].default:
                 takers = ", ".join(other for other, taken in FORMATS.items() if name in taken)
                 raise ValueError(f"`{name}` is not for the {self.format} format, only for {takers}")
-        if isinstance(self.columns, list) and self.format != "table":
-            raise ValueError("`columns` must be a mapping here; a list is for the table format")
+        if isinstance(self.columns, list) and self.format not in ("table", "ljspeech"):
+            raise ValueError("`columns` must be a mapping here; a list is for table and ljspeech")
         if self.speaker_from and self.speaker_pattern:
             raise ValueError("give `speaker_from` or `speaker_pattern`, not both")
         return self

@@ -7,15 +7,18 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from arkwright.audio.source import Span
+from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.locate import AudioLocator, portable_path
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, derive_key, split_suffix
 from arkwright.corpora.source import Source
+from arkwright.corpora.time_names import other_time_roles, unit_in
+from arkwright.corpora.timing import NO_UNITS, Timing, Units
 from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
-from arkwright.corpora.values import BadEntry, SpanParser, as_text, parse_speech_tokens
+from arkwright.corpora.values import BadEntry, as_text, parse_speech_tokens
 from arkwright.errors import ArkwrightError
 from arkwright.formats.jsonlines import parse_object
 
+EMBEDS_AUDIO = "holds the audio itself; write each clip to a file, and list the files' paths"
 _TIMING = ("start", "end", "duration", "channel")
 _NOT_FIELDS = frozenset({"key", "audio", "text", *_TIMING})
 
@@ -60,10 +63,24 @@ class ColumnRoles:
                         f"one with `columns: {{{role}: {name}}}`"
                     )
                 self.roles[role] = name
+        spare = [name for name in names if name not in self.roles.values()]
+        is_funasr = "source" in spare and ("target" in spare or "source_len" in spare)
+        if is_funasr and "audio" not in {*self.roles, *columns}:
+            self.roles["audio"] = "source"
+            if "target" in spare and "text" not in columns:
+                self.roles.setdefault("text", "target")
+        self.other_times = other_time_roles(spare, self.roles, columns)
+        self.roles |= self.other_times
         self.unknown = [name for name in names if name not in self.roles.values()]
         self.main_names = tuple(map(self.roles.get, ("key", "audio", "text")))
         is_timed = self.roles.keys() & {"start", "end", "channel"}
         self.timing_names = tuple(map(self.roles.get, _TIMING)) if is_timed else ()
+        units = tuple(unit_in(self.roles.get(role)) for role in _TIMING[:3])
+        self.units: Units = units if any(units) else NO_UNITS
+        # NeMo cuts at a duration. To other toolkits it is a note, unless there are starts.
+        is_nemo = self.roles.get("audio") == "audio_filepath"
+        cuts = "end" not in self.roles and (is_nemo or "start" in self.roles)
+        self.cutting_duration = self.roles.get("duration") if cuts else None
         self._carried = [
             (role, name) for role, name in self.roles.items() if role not in _NOT_FIELDS
         ]
@@ -127,7 +144,7 @@ class RecordReader:
     def __init__(self, source: Source, manifest: str, audio_root: str | None = None) -> None:
         self._source = source
         self._locator = AudioLocator(source, manifest, audio_root)
-        self._spans = SpanParser()
+        self._timing = Timing(source)
         self._folder = os.path.join(os.path.abspath(os.path.dirname(manifest)), "")
 
     def entry(self, record: Mapping[Any, Any], layout: ColumnRoles, place: str) -> Entry:
@@ -140,13 +157,23 @@ class RecordReader:
             key = given
             if self._source.wants_transcripts and type(text := value(text_name)) is not str:
                 text = as_text(text, "transcript")
+            inner = None
             if type(written) is not str:
-                written = as_text(written, "audio path") or ""
+                written, inner = _unwrap_audio(written)
             audio = self._locator.audio(written := written.strip(), place)
             span = WHOLE_RECORDING
-            if layout.timing_names:
-                span = self._spans.parse(place, *map(value, layout.timing_names))
             fields = layout.fields(record) if layout.has_fields else None
+            if layout.timing_names:
+                times = map(value, layout.timing_names)
+                span = self._timing.span(audio, place, times, layout.units)
+                if "start" in layout.other_times and self._timing.is_cut_already(audio, span):
+                    span = Span(channel=span.channel)
+                    fields = (fields or {}) | {it: value(it) for it in layout.other_times.values()}
+            if inner and span is WHOLE_RECORDING:
+                span = self._inner_span(audio, inner, place)
+            if (name := layout.cutting_duration) and span.end is None and not span.start:
+                end = self._timing.early_end(audio, place, value(name), layout.units[2])
+                span = span if end is None else span._replace(end=end)
             speaker = fields.get("speaker") if fields else None
             if not key:
                 key = self._derive_key(written, span, speaker or self._source.options.speaker)
@@ -156,8 +183,18 @@ class RecordReader:
             return fault.reject(key or "", place)
         return Utterance(key, audio, text, speaker, place, span, fields)
 
+    def _inner_span(self, audio: AudioSource, inner: dict[str, Any], place: str) -> Span:
+        layout = usual_roles(tuple(inner), ())
+        if not layout.timing_names:
+            return WHOLE_RECORDING
+        times, units = list(map(inner.get, layout.timing_names)), layout.units
+        if "file" in inner and inner.keys() <= {"file", "start", "stop"}:  # SpeechBrain's
+            units = (self._source.options.time_unit or "samples",) * 3
+            times[1] = None if times[1] == times[0] else times[1]
+        return self._timing.span(audio, place, times, units)
+
     def _derive_key(self, written: str, span: Span, speaker: str | None) -> str:
-        path = portable_path(written).removeprefix(self._folder)
+        path = portable_path(written).replace("\\", "/").removeprefix(self._folder)
         stem = path if path[-1:].isdigit() and ":" in path else split_suffix(path)[0]
         if span.start or span.end is not None:
             end = "end" if span.end is None else str(round(span.end * 1000)).zfill(8)
@@ -165,6 +202,20 @@ class RecordReader:
         if span.channel is not None:
             stem += f"-c{span.channel}"
         return derive_key(stem.split("/"), speaker)
+
+
+def _unwrap_audio(value: Any) -> tuple[str, dict[str, Any] | None]:
+    """The path in an audio value that is not plain text, and the object that it was in."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    if not isinstance(value, dict):
+        return as_text(value, "audio path") or "", None
+    # Beside the samples themselves, a path is only a label.
+    if value.get("bytes") or value.get("array"):
+        raise BadEntry(f"the entry {EMBEDS_AUDIO}")
+    if (name := usual_roles(tuple(value), ()).roles.get("audio")) is None:
+        raise BadEntry(f"found no path in {value!r:.60}; name it with `columns: {{audio: A.B}}`")
+    return as_text(value[name], "audio path") or "", value
 
 
 def check_roles(

@@ -51,7 +51,12 @@ class Source:
         self.watch(top)
         return walk(top, self.listing)
 
-    def find(self, wanted: Callable[[str], bool], description: str) -> str:
+    def find(
+        self,
+        wanted: Callable[[str], bool],
+        description: str,
+        second_best: Callable[[str], bool] | None = None,
+    ) -> str:
         """`path` if it is a file; else the one wanted file in it, or in a folder that it wraps."""
         if not os.path.isdir(self.path):
             return self.path
@@ -71,6 +76,8 @@ class Source:
                     "make `path` lead to one of them"
                 )
             level = below
+        if second_best:
+            return self.find(second_best, description)
         raise ArkwrightError(f"{self.path}: holds no {description}")
 
     def look_above(self, folder: str, name: str, levels: int) -> str | None:

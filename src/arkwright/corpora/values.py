@@ -13,6 +13,8 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"(\d{1,3}(?:([,.' \xa0\u202f’])\d{3})+)(?!\2)[.,](\d+)")
 _WHOLE_NUMBER = re.compile(r"(\d{1,10})(?:[.,]0+)?")
+_GROUPED_COUNT = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f’])\d{3}(?:\1\d{3})*")
+_CHANNEL_LETTERS = {"A": 0, "B": 1}
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 
 
@@ -38,12 +40,12 @@ class SpanParser:
         self, place: str, start: Any, end: Any, duration: Any = None, channel: Any = None
     ) -> Span:
         """None or "" is a value not given. A duration counts only with a start and no end."""
-        first = self._seconds(start, place)
-        last = None if end is None else self._seconds(end, place)
+        first = self.seconds(start, place)
+        last = None if end is None else self.seconds(end, place)
         if first is None and last is not None:
             raise BadEntry("it has an end but no start", Reason.BAD_SEGMENT)
         if last is None and first is not None:
-            length = self._seconds(duration, place)
+            length = self.seconds(duration, place)
             # The rounding undoes the error of the sum: 0.1 + 0.2 should be 0.3.
             last = None if length is None else round(first + length, 9)
         elif last == -1:
@@ -56,7 +58,7 @@ class SpanParser:
         span = Span(first, last, None if channel is None else parse_channel(channel))
         return WHOLE_RECORDING if span == WHOLE_RECORDING else span
 
-    def _seconds(self, value: Any, place: str) -> float | None:
+    def seconds(self, value: Any, place: str) -> float | None:
         if value is None or value == "":
             return None
         try:
@@ -76,6 +78,23 @@ class SpanParser:
             )
         return seconds
 
+    def count(self, value: Any, place: str, unit: str) -> float:
+        """A number of `ms` or `samples`. Only the first has fractions."""
+        if isinstance(value, str) and (match := _GROUPED_COUNT.fullmatch(value)):
+            if unit == "samples" or match[1] not in ",." or value.count(match[1]) > 1:
+                return float(value.replace(match[1], ""))
+            if match[1] == ",":
+                raise ArkwrightError(
+                    f"{place}: the time '{value}' ms is ambiguous; write it without a comma"
+                )
+        try:
+            count = self.seconds(value, place)
+        except BadEntry:
+            count = None
+        if count is None or (unit == "samples" and not count.is_integer()):
+            raise BadEntry(f"{value!r:.60} is not a time in {unit}", Reason.BAD_SEGMENT)
+        return count
+
     def _spelled_seconds(self, text: str, place: str) -> float:
         if _DECIMAL_COMMA.fullmatch(text):
             if not self._doubtful and _THOUSANDS_OR_DECIMAL.fullmatch(text):
@@ -94,7 +113,9 @@ def parse_channel(value: Any) -> int | None:
         return None
     if (channel := _whole_number(value)) is not None:
         return channel
-    raise BadEntry(f"{value!r:.60} is not a channel number (from 0)", Reason.BAD_CHANNEL)
+    if (letter := str(value).upper()) in _CHANNEL_LETTERS:
+        return _CHANNEL_LETTERS[letter]
+    raise BadEntry(f"{value!r:.60} is not a channel: a number from 0, A or B", Reason.BAD_CHANNEL)
 
 
 def as_text(value: Any, name: str) -> str | None:

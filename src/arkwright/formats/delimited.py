@@ -12,7 +12,7 @@ from itertools import islice
 from arkwright.formats.textfile import COMMENT_MARKS, StrPath, read_lines
 
 DELIMITERS = ("\t", ",", ";", "|")
-_LOOKAHEAD = 50
+LOOKAHEAD = 50
 """The most lines that may come before the header, or that one cell may span."""
 _QUOTED_CELL = {
     delimiter: re.compile(
@@ -47,7 +47,7 @@ class DelimitedFile:
         self.names: list[str] = list(names or ())
         self.header_line = 0
         self.delimiter = DELIMITERS[0]
-        head = list(islice(self._lines(), _LOOKAHEAD))
+        head = list(islice(self._lines(), LOOKAHEAD))
         if names:
             self.delimiter = max(DELIMITERS, key=lambda mark: _fit(head, mark, len(names)))
             self._width = len(names)
@@ -72,7 +72,7 @@ class DelimitedFile:
                 try:
                     cells = next(csv.reader((line,), dialect))
                 except csv.Error:
-                    ahead.extend(islice(lines, _LOOKAHEAD - len(ahead)))
+                    ahead.extend(islice(lines, LOOKAHEAD - len(ahead)))
                     cells = self._continue_row(line, ahead) or self._split(line)
             cells = [cell.strip(" \t") for cell in cells]
             if number <= self.header_line and (len(cells) < count or not self._is_record(line)):

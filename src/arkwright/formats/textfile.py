@@ -5,6 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats.decompression import decompress, is_damage
@@ -13,6 +14,10 @@ StrPath = str | os.PathLike[str]
 
 MAX_LINE_LENGTH = 32 << 20
 """In characters. The longest real lines are those of `spk2utt` for a one-speaker corpus."""
+
+MAX_IDLE_LINES = 2_000_000
+"""How long a file may go on in lines that are nearly all blank or repeated, as a small compressed
+one can for hours. Nothing is counted until it has this many lines, so a usual list pays nothing."""
 
 COMMENT_MARKS = ("#", "//", "```")
 """How notes begin in tables and JSON lines. Kaldi's tables have none: a key may begin so."""
@@ -24,7 +29,8 @@ _UNICODE = ("utf_8", "utf_16", "utf_32")
 _INVALID = "\ud800"
 codecs.register_error("arkwright.mark", lambda error: (_INVALID, error.end))
 _OTHER_FILES = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
+    b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or read xlsx as `format: table`",
+    b"PAR1\x15": "a Parquet file, which only `format: table` reads",
     b"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or plain text",
 }
 
@@ -35,7 +41,15 @@ def read_lines(path: StrPath, encoding: str | None = None) -> Iterator[tuple[int
     Lines end at LF, CRLF or CR, and at nothing else. The file may be compressed. It is UTF-8
     unless a byte-order mark, or failing that `encoding`, says otherwise.
     """
+    idle = 0
     for first, lines in _line_blocks(path, encoding, cr_ends_line=True):
+        if first > MAX_IDLE_LINES and 10 * len(set(lines)) < len(lines):
+            idle += len(lines)
+        if idle > MAX_IDLE_LINES:
+            raise ArkwrightError(
+                f"{path}:{first}: stopped reading, after more than the limit of "
+                f"{MAX_IDLE_LINES:,} lines that are blank or repeat each other"
+            )
         for number, line in enumerate(lines, first):
             if line and not line.isspace():
                 yield number, line
@@ -57,16 +71,35 @@ def read_aligned_bytes(path: StrPath, encoding: str | None = None) -> Iterator[t
             yield number, line.encode(errors="surrogateescape")
 
 
+def read_blocks(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """The text in pieces that take no notice of lines."""
+    with _open_text(path, encoding, cr_ends_line=True) as text:
+        number = 1
+        while block := text.read(_BLOCK):
+            if _INVALID in block:
+                number += block.count("\n", 0, block.index(_INVALID))
+                raise _undecodable(f"{path}:{number}", text.encoding)
+            yield block.lstrip(_MARK)
+            number += block.count("\n")
+
+
 def _line_blocks(
     path: StrPath, encoding: str | None, cr_ends_line: bool, checked: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Runs of whole lines, each with the number of its first."""
+    with _open_text(path, encoding, cr_ends_line, checked) as text:
+        yield from _split_blocks(path, text, cr_ends_line)
+
+
+@contextmanager
+def _open_text(
+    path: StrPath, encoding: str | None, cr_ends_line: bool, checked: bool = True
+) -> Iterator[io.TextIOWrapper]:
     try:
         with open(path, "rb") as file, decompress(file) as stream:
-            encoding = _choose_encoding(path, stream.peek(4)[:4], encoding)
+            encoding = _choose_encoding(path, stream.peek(5)[:5], encoding)
             errors = "arkwright.mark" if checked or encoding != "utf-8" else "surrogateescape"
-            text = io.TextIOWrapper(stream, encoding, errors, None if cr_ends_line else "\n")
-            yield from _split_blocks(path, text, cr_ends_line)
+            yield io.TextIOWrapper(stream, encoding, errors, None if cr_ends_line else "\n")
     except (FileNotFoundError, NotADirectoryError):
         raise ArkwrightError(f"{path}: no such file") from None
     except IsADirectoryError:
@@ -85,8 +118,10 @@ def _line_blocks(
 def _choose_encoding(path: StrPath, head: bytes, stated: str | None) -> str:
     from charset_normalizer.utils import identify_sig_or_bom
 
-    if head in _OTHER_FILES:
-        raise ArkwrightError(f"{path}: is {_OTHER_FILES[head]}")
+    for start, kind in _OTHER_FILES.items():
+        if head.startswith(start):
+            raise ArkwrightError(f"{path}: is {kind}")
+    head = head[:4]
     # Not `from_bytes`: held to Unicode, it takes much legacy text for UTF-16.
     marked, _ = identify_sig_or_bom(head)
     try:

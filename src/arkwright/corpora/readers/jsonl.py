@@ -1,51 +1,56 @@
-"""JSON lines as WeNet, OSUM and NeMo write them."""
+"""JSON lines as WeNet, OSUM, NeMo and FunASR write them; a JSON list; SpeechBrain's JSON."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from arkwright.corpora.records import ColumnRoles, RecordReader, check_roles
+from arkwright.corpora.objects import read_objects
+from arkwright.corpora.records import usual_role
 from arkwright.corpora.source import Source
-from arkwright.corpora.utterance import Reject, Utterance
-from arkwright.errors import ArkwrightError
-from arkwright.formats.jsonlines import parse_object, without_comments
-from arkwright.reasons import Reason
+from arkwright.corpora.utterance import Entry
+from arkwright.formats.jsonlines import Shape, parse_object, read_members, without_comments
+from arkwright.formats.textfile import read_blocks
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".list")
-_TEXT_LIKE_NAME = re.compile("te?xt|trans|sent|word", re.IGNORECASE)
+_BEGINS_WITH_RECORDS = re.compile(r'\{\s*"([^"]*)"\s*:\s*(?:\[\s*)?\{')
 
 
-def read(source: Source) -> Iterator[Utterance | Reject]:
+def read(source: Source) -> Iterator[Entry]:
     path = source.find(lambda name: name.removesuffix(".gz").endswith(SUFFIXES), "JSON-lines file")
-    columns = source.options.named_columns
-    records = RecordReader(source, path)
-    layouts: dict[tuple[str, ...], ColumnRoles] = {}
-    text_like: dict[str, None] = {}
-    for count, (number, line) in enumerate(without_comments(source.lines(path))):
-        place = f"{path}:{number}"
+    source.watch(path)
+    shape = _shape(next(read_blocks(path, source.options.encoding), "").strip())
+    found = _members(source, path, shape) if shape else _lines(source, path)
+    return read_objects(source, path, found)
+
+
+def _shape(head: str) -> Shape | None:
+    """How the records lie in a file that begins so; None for one on each line."""
+    if head.startswith("["):
+        return "list"
+    line, _, rest = head.partition("\n")
+    begins = _BEGINS_WITH_RECORDS.match(head)
+    is_keyed = begins is not None and not usual_role(begins[1])
+    try:
+        values = parse_object(line).values()
+    except ValueError:
+        return "keyed" if is_keyed else "objects" if line.strip() == "{" else None
+    is_keyed = is_keyed and not rest and all(type(value) in (dict, list) for value in values)
+    return "keyed" if is_keyed else None
+
+
+def _lines(source: Source, path: str) -> Iterator[tuple[str, Any]]:
+    for number, line in without_comments(source.lines(path)):
         try:
-            record = parse_object(line)
+            yield f"{path}:{number}", parse_object(line)
         except ValueError as error:
-            if count == 0 and (line.lstrip().startswith("[") or line.strip() == "{"):
-                raise ArkwrightError(
-                    f"{place}: {error}. If the file is one JSON list, `jq -c '.[]'` converts it"
-                ) from None
-            yield Reject("", Reason.BAD_ENTRY, str(error), place)
-            continue
-        names = tuple(record)
-        layout = layouts.get(names) or layouts.setdefault(names, ColumnRoles(names, columns, place))
-        if "text" not in layout.roles:
-            text_like.update((n, None) for n in layout.unknown if _looks_like_text(n, record[n]))
-        yield records.entry(record, layout, place)
-
-    # Lines may differ in their fields, so only now is it known that a role is never filled.
-    if layouts:
-        filled = {role for layout in layouts.values() for role in layout.roles}
-        seen = dict.fromkeys(name for names in layouts for name in names)
-        check_roles(source, path, seen, filled, list(text_like))
+            yield f"{path}:{number}", error
 
 
-def _looks_like_text(name: str, value: Any) -> bool:
-    if not isinstance(value, str):
-        return False
-    return " " in value or not value.isascii() or _TEXT_LIKE_NAME.search(name) is not None
+def _members(source: Source, path: str, shape: Shape) -> Iterator[tuple[str, Any]]:
+    number = 0
+    for name, value in read_members(path, source.options.encoding, shape):
+        if name is not None and type(value) is dict:
+            value = {"key": name} | value
+        for record in value if name is not None and type(value) is list else [value]:
+            number += 1
+            yield f"{path}#{number}", record

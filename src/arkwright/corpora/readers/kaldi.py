@@ -8,8 +8,9 @@ from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.locate import AudioLocator
 from arkwright.corpora.pairing import without_audio
 from arkwright.corpora.source import Source
+from arkwright.corpora.timing import Timing
 from arkwright.corpora.utterance import WHOLE_RECORDING, Reject, Utterance
-from arkwright.corpora.values import BadEntry, SpanParser
+from arkwright.corpora.values import BadEntry
 from arkwright.formats.tables import duplicate_key, speakers_by_utterance
 from arkwright.reasons import Reason
 
@@ -89,7 +90,7 @@ def _segments(source: Source, scp: str, segments: str) -> Iterator[_Located]:
         if (first := recordings.setdefault(recording[0], recording)) is not recording:
             raise duplicate_key(recording[0], first[1], recording[1])
     unused = dict(recordings)
-    spans = SpanParser()
+    timing = Timing(source)
     for number, key, rest in source.keyed(segments):
         place, cells = f"{segments}:{number}", rest.split()
         try:
@@ -104,7 +105,8 @@ def _segments(source: Source, scp: str, segments: str) -> Iterator[_Located]:
                 raise BadEntry(f"the recording {cells[0]!r} is not in {scp}", Reason.NO_AUDIO)
             found = recordings[cells[0]][2]
             if isinstance(found, tuple):
-                found = (found[0], spans.parse(place, cells[1], cells[2], None, *cells[3:]))
+                times = (cells[1], cells[2], None, cells[3] if len(cells) == 4 else None)
+                found = (found[0], timing.span(found[0], place, times))
         except BadEntry as fault:
             found = fault
         yield key, place, found

@@ -1,23 +1,43 @@
-"""A CSV or TSV file with a row for each utterance."""
+"""A CSV, TSV, xlsx or Parquet file with a row for each utterance."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES
-from arkwright.corpora.records import ColumnRoles, RecordReader, check_roles, fold, usual_role
+from arkwright.corpora.objects import read_objects
+from arkwright.corpora.records import (
+    EMBEDS_AUDIO,
+    ColumnRoles,
+    RecordReader,
+    check_roles,
+    fold,
+    usual_role,
+)
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.formats.delimited import DelimitedFile
+from arkwright.formats.parquet import is_parquet, read_rows
+from arkwright.formats.workbook import Sheet, is_workbook, open_sheet
 from arkwright.reasons import Reason
 
 SUFFIXES = (".csv", ".tsv", ".psv")
+_OTHER_SUFFIXES = (".xlsx", ".xlsm", ".parquet")
 _AUDIO_NAME = re.compile(rf"\.(?:{'|'.join(sorted(AUDIO_SUFFIXES))})\b", re.IGNORECASE)
 
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
-    path = source.find(lambda name: name.lower().removesuffix(".gz").endswith(SUFFIXES), "table")
+    path = source.find(
+        lambda name: name.lower().removesuffix(".gz").endswith(SUFFIXES),
+        "table",
+        # Excel keeps a lock file beside one that is open.
+        lambda name: name.lower().endswith(_OTHER_SUFFIXES) and not name.startswith("~$"),
+    )
+    source.watch(path)
+    if is_parquet(path):
+        return read_objects(source, path, _parquet_records(source, path))
     return read_table(source, path, source.options.quoting)
 
 
@@ -26,7 +46,7 @@ def open_table(
     encoding: str | None = None,
     columns: Mapping[str, str | None] | list[str] | None = None,
     quoting: bool | None = None,
-) -> DelimitedFile:
+) -> DelimitedFile | Sheet:
     names = columns if isinstance(columns, list) else None
     given = columns.values() if isinstance(columns, Mapping) else ()
     wanted = {fold(name) for name in given if name}
@@ -37,6 +57,8 @@ def open_table(
     def names_audio(line: str) -> bool:
         return _AUDIO_NAME.search(line) is not None
 
+    if is_workbook(path):
+        return open_sheet(path, rate_header, names_audio, names)
     return DelimitedFile(path, encoding, rate_header, names_audio, names, quoting)
 
 
@@ -50,7 +72,7 @@ def read_table(
     for number, cells in table.rows():
         place = f"{path}:{number}"
         entry = records.entry(dict(zip(names, cells, strict=False)), layout, place)
-        if len(cells) > len(names):
+        if len(cells) > len(names) and isinstance(table, DelimitedFile):
             detail = (
                 f"the row has {len(cells)} cells for {len(names)} columns; "
                 f"does a cell hold {table.delimiter!r} without quotes around it?"
@@ -59,7 +81,19 @@ def read_table(
         yield entry
 
 
-def _check_header(source: Source, path: str, table: DelimitedFile) -> ColumnRoles:
+def _parquet_records(source: Source, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(source.options.columns, list):
+        raise ArkwrightError(f"{path}: Parquet names its columns, so `columns` must be a mapping")
+    for number, row in enumerate(read_rows(path), 1):
+        if number == 1:
+            roles = ColumnRoles(list(row), source.options.named_columns, path).roles
+            audio = row.get(roles.get("audio", ""))
+            if isinstance(audio, dict) and (audio.get("bytes") or audio.get("array")):
+                raise ArkwrightError(f"{path}: its column '{roles['audio']}' {EMBEDS_AUDIO}")
+        yield f"{path}#{number}", row
+
+
+def _check_header(source: Source, path: str, table: DelimitedFile | Sheet) -> ColumnRoles:
     place, names = f"{path}:{table.header_line or 1}", [name for name in table.names if name]
     if not names:
         raise ArkwrightError(

@@ -22,6 +22,7 @@ from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
+from arkwright.speech.plan.respelling import respell
 from arkwright.speech.plan.states import write_states
 from arkwright.store.clean import names_in_store
 from arkwright.store.facts import Planned
@@ -119,7 +120,9 @@ class _Planner:
                 unusable.append(reject)
             else:
                 recordings.setdefault(entry.audio, []).append(entry)
-        groups = list(self._existing(recordings, unusable))
+        groups = list(self._existing(recordings.copy(), unusable))
+        if len(groups) < len(recordings):
+            groups += self._existing(respell(recordings, unusable, self.watchlist.add), unusable)
         groups.sort(key=lambda group: group[1][0].key)
         bounds = cut_points(
             [utterances[0].key for _, utterances in groups],
