@@ -2,7 +2,7 @@ import pytest
 
 from arkwright.corpora import conform
 from arkwright.errors import ArkwrightError
-from arkwright.formats import jsonlines, textfile
+from arkwright.formats import jsonfile, textfile
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_endless_lines_that_say_nothing(line, write, read, monkeypatch):
 
 
 def test_an_endless_entry_of_a_json_list(write, read, monkeypatch):
-    monkeypatch.setattr(jsonlines, "_MAX_MEMBER_LENGTH", 1000)
-    write({"f": "[[" + "1," * 1000})
+    monkeypatch.setattr(jsonfile, "MAX_MEMBER_LENGTH", 1000)
+    write({"f": "[[" + "1," * 200_000})
     with pytest.raises(ArkwrightError, match=r"f#1: .*limit of 1,000 characters"):
         read("jsonl", "f")

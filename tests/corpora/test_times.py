@@ -3,6 +3,8 @@ import pytest
 import soundfile
 
 from arkwright.audio.source import Span
+from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.shared_audio import check_shared_audio
 from arkwright.errors import ArkwrightError
 
 PARTS = [Span(0, 1.25), Span(1.25, 3)]
@@ -19,6 +21,11 @@ def record(write):
 
 def table(header, first, second):
     return {"t": f"id;wav;text;{header}\na;talk.wav;one;{first}\nb;talk.wav;two;{second}\n"}
+
+
+def check(result, **options):
+    """As the plan does, for rows that all name one recording."""
+    check_shared_audio([result.entries], SourceOptions(format="table", path="t", **options))
 
 
 def spans(result):
@@ -91,8 +98,8 @@ def test_a_nemo_duration_cuts_only_a_longer_recording(suffix, record, write, rea
 def test_unread_times_stop_the_run(header, likely, record, write, read):
     write(table(header, "0;1.25", "1.25;3"))
     with pytest.raises(ArkwrightError, match=f"t:3: .*{likely}: .*`columns.*`shared_audio: true`"):
-        read("table", "t")
-    assert len(read("table", "t", shared_audio=True).utterances) == 2
+        check(read("table", "t"))
+    check(read("table", "t"), shared_audio=True)
     assert spans(read("table", "t", columns={"start": header[:-4], "end": "bis"})) == PARTS
 
 
@@ -105,10 +112,12 @@ def test_rows_without_keys_are_told_of_their_times(write, read):
 def test_how_many_texts_one_recording_may_have(write, read, caplog):
     lines = [{"key": it, "wav": "/a.wav", "txt": it} for it in "abc"]
     write({"two": lines[:2], "three": lines, "tasks": [it | {"task": it["key"]} for it in lines]})
-    assert len(read("jsonl", "tasks").utterances) == 3 and not caplog.text
-    assert len(read("jsonl", "two").utterances) == 2 and "shared_audio" in caplog.text
+    check(read("jsonl", "tasks"))
+    assert not caplog.text
+    check(read("jsonl", "two"))
+    assert "shared_audio" in caplog.text
     with pytest.raises(ArkwrightError, match="3 rows give different texts"):
-        read("jsonl", "three")
+        check(read("jsonl", "three"))
 
 
 def test_times_inside_the_audio_field(record, write, read):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from arkwright.corpora.names import is_usable_name, usable_name
-from arkwright.corpora.options import FORMATS, SourceOptions
-from arkwright.corpora.shared_audio import check_shared_audio, time_advice
+from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.shared_audio import time_advice
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Entry, Reject, Utterance
 from arkwright.errors import ArkwrightError
@@ -85,9 +85,6 @@ def _reject_for_key(entry: Entry, prefix: str) -> Reject:
 
 def settle_transcripts(entries: Iterable[Entry], source: Source) -> Iterator[Entry]:
     """Reject utterances without a transcript, unless none in the source has one."""
-    options = source.options
-    if "shared_audio" in FORMATS[options.format] and not options.shared_audio:
-        entries = check_shared_audio(entries)
     undecided: list[Entry] = []
     entry = None
     for entry in entries:

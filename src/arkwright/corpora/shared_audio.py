@@ -2,10 +2,12 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection
+from typing import Any
 
 from arkwright.corpora.names import RESERVED_FIELDS
-from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
+from arkwright.corpora.options import FORMATS, SourceOptions
+from arkwright.corpora.utterance import Entry, Utterance
 from arkwright.errors import ArkwrightError
 
 logger = logging.getLogger(__name__)
@@ -14,33 +16,38 @@ _COMMON_SHARE = 0.2
 _TIME_LIKE = re.compile(r"\[?\d[\d.,:\- ]*(?:m?s)?\]?")
 
 
-def check_shared_audio(entries: Iterable[Entry]) -> Iterator[Entry]:
-    # Hashes stand in for a million spans and texts.
-    first_texts: dict[int, int] = {}
-    shared: dict[int, set[int]] = {}
-    example, count = None, 0
-    for entry in entries:
-        if type(entry) is Utterance and entry.text:
-            count += 1
-            span, fields, spot = entry.span, entry.fields, hash(entry.audio)
-            if span is not WHOLE_RECORDING:
-                # Spans that all run to the end have lost their ends. Two people may talk at once.
-                part = span.channel if span.end is None else (span, entry.speaker)
-                spot = spot if part is None else hash((spot, part))
-            if fields and ("task" in fields or "lang" in fields):
-                spot = hash((spot, fields.get("task"), fields.get("lang")))
-            if (first := first_texts.setdefault(spot, text := hash(entry.text))) != text:
-                example = example or entry
-                (texts := shared.setdefault(spot, {first})).add(text)
-                if len(texts) >= _MANY_ROWS:
-                    raise ArkwrightError(_describe(entry, f"{len(texts)} or more"))
-        yield entry
-    if example:
-        rows, most = sum(map(len, shared.values())), max(map(len, shared.values()))
-        has_times = len(_time_like(example)) + _is_open(example) > 1
-        if rows >= _COMMON_SHARE * count and (has_times or most > 2 or rows >= _MANY_ROWS):
-            raise ArkwrightError(_describe(example, f"{rows:,}"))
-        logger.warning(_describe(example, f"{rows:,}"))
+def check_shared_audio(recordings: Collection[list[Utterance]], options: SourceOptions) -> None:
+    """Stop where it is common, and warn where it is rare. Each list has a recording's rows."""
+    if options.shared_audio or "shared_audio" not in FORMATS[options.format]:
+        return
+    shared = [rows for it in recordings if len(it) > 1 for rows in _with_different_texts(it)]
+    if not shared:
+        return
+    count, most, example = sum(map(len, shared)), max(map(len, shared)), shared[0][-1]
+    advice = time_advice(example) or ". If they are parts of it, each needs a start and an end"
+    message = (
+        f"{example.source}: {count:,} rows give different texts to the same audio (here "
+        f"{example.audio.location}){advice}. If that is meant, set `shared_audio: true` on the "
+        "source"
+    )
+    has_times = len(_time_like(example)) + (example.span.start > 0 and not example.span.end) > 1
+    is_common = count >= _COMMON_SHARE * sum(map(len, recordings))
+    if most >= _MANY_ROWS or (is_common and (has_times or most > 2 or count >= _MANY_ROWS)):
+        raise ArkwrightError(message)
+    logger.warning(message)
+
+
+def _with_different_texts(utterances: list[Utterance]) -> list[list[Utterance]]:
+    # Spans are told apart by their ends first: those that have none may have lost them.
+    if len({it.span.end for it in utterances}) == len(utterances):
+        return []
+    texts: dict[Any, dict[str | None, Utterance]] = {}
+    for it in utterances:
+        # Two people may talk at once, and each task or language has a text of its own.
+        part = it.span.channel if it.span.end is None else (it.span, it.speaker)
+        purpose = map((it.fields or {}).get, ("task", "lang"))
+        texts.setdefault((part, *purpose), {})[it.text] = it
+    return [list(rows.values()) for rows in texts.values() if len(rows) > 1]
 
 
 def time_advice(entry: Entry) -> str:
@@ -53,18 +60,6 @@ def time_advice(entry: Entry) -> str:
     )
 
 
-def _describe(entry: Utterance, count: str) -> str:
-    advice = time_advice(entry) or ". If they are parts of it, each needs a start and an end"
-    return (
-        f"{entry.source}: {count} rows give different texts to the same audio (here "
-        f"{entry.audio.location}){advice}. If that is meant, set `shared_audio: true` on the source"
-    )
-
-
 def _time_like(entry: Utterance) -> list[str]:
     fields = (entry.fields or {}).items()
     return [repr(k) for k, v in fields if k not in RESERVED_FIELDS and _TIME_LIKE.fullmatch(str(v))]
-
-
-def _is_open(entry: Utterance) -> bool:
-    return entry.span.start > 0 and entry.span.end is None

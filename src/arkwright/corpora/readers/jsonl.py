@@ -8,7 +8,8 @@ from arkwright.corpora.objects import read_objects
 from arkwright.corpora.records import usual_role
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Entry
-from arkwright.formats.jsonlines import Shape, parse_object, read_members, without_comments
+from arkwright.formats.jsonfile import Shape, read_members
+from arkwright.formats.jsonlines import parse_object, without_comments
 from arkwright.formats.textfile import read_blocks
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".list")
@@ -47,10 +48,6 @@ def _lines(source: Source, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _members(source: Source, path: str, shape: Shape) -> Iterator[tuple[str, Any]]:
-    number = 0
-    for name, value in read_members(path, source.options.encoding, shape):
-        if name is not None and type(value) is dict:
-            value = {"key": name} | value
-        for record in value if name is not None and type(value) is list else [value]:
-            number += 1
-            yield f"{path}#{number}", record
+    for number, name, value in read_members(path, source.options.encoding, shape):
+        is_keyed = name is not None and type(value) is dict
+        yield f"{path}#{number}", {"key": name} | value if is_keyed else value

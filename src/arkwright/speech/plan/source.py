@@ -15,6 +15,7 @@ from arkwright.audio.source import AudioSource
 from arkwright.corpora.carve import carve
 from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.registry import read_source
+from arkwright.corpora.shared_audio import check_shared_audio
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
@@ -120,6 +121,7 @@ class _Planner:
                 unusable.append(reject)
             else:
                 recordings.setdefault(entry.audio, []).append(entry)
+        check_shared_audio(recordings.values(), next(iter(self._job.settings.source.values())))
         groups = list(self._existing(recordings.copy(), unusable))
         if len(groups) < len(recordings):
             groups += self._existing(respell(recordings, unusable, self.watchlist.add), unusable)
