@@ -80,6 +80,7 @@ def test_a_displaced_field_cannot_overwrite_the_transcript(write, read):
         ('{\n"a": {"wav": "a"},\n"a": {"wav": "b"}}', {}, "l#2: the key 'a' is already used"),
         ('[{"wav": "a", "x": ' + "[" * 99 + "]" * 99 + "}]", {}, "l#1: .*limit of 64 levels"),
         ('[{"wav": "a", "txt": "\\ud83d\\ude00 \\ud800"}]', {}, "ud800 is half a character"),
+        ('// note\n[\n{"wav": "a"}\n]', {}, "l#1: cannot read this entry: .*// note"),
         ([{"clip": "a.wav"}], {}, "which of 'clip' is the audio"),
         ([{"wav": "a.wav", "said": "good day"}], {}, "'said'.*transcripts: false"),
         ([{"wav": "a.wav"}], {"columns": {"text": "said"}}, "'said' as the text"),

@@ -66,8 +66,12 @@ def test_samples_are_at_each_recordings_rate(record, write, read):
 def test_a_forgotten_unit_is_named(record, write, read):
     write(table("start;stop", "0;10000", "10000;24000"))
     assert ["`time_unit" in it.detail for it in read("table", "t").entries] == [True, True]
-    write(table("start_ms;end_ms", "0;1,250", "1,250;3,000"))
-    with pytest.raises(ArkwrightError, match="t:2: the time '1,250' ms is ambiguous"):
+
+
+@pytest.mark.parametrize("time", ["1,250", "1.250"])
+def test_thousands_or_a_fraction_of_a_millisecond(time, write, read):
+    write(table("start_ms;end_ms", f"0;{time}", f"{time};3000"))
+    with pytest.raises(ArkwrightError, match=f"t:2: the time '{time}' ms is ambiguous"):
         read("table", "t")
 
 

@@ -83,9 +83,10 @@ class SpanParser:
         if isinstance(value, str) and (match := _GROUPED_COUNT.fullmatch(value)):
             if unit == "samples" or match[1] not in ",." or value.count(match[1]) > 1:
                 return float(value.replace(match[1], ""))
-            if match[1] == ",":
+            if match[1] == "," or not self._has_points:
                 raise ArkwrightError(
-                    f"{place}: the time '{value}' ms is ambiguous; write it without a comma"
+                    f"{place}: the time '{value}' ms is ambiguous; write it as a whole number, "
+                    f"without '{match[1]}'"
                 )
         try:
             count = self.seconds(value, place)

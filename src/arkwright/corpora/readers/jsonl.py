@@ -10,7 +10,7 @@ from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Entry
 from arkwright.formats.jsonfile import Shape, read_members
 from arkwright.formats.jsonlines import parse_object, without_comments
-from arkwright.formats.textfile import read_blocks
+from arkwright.formats.textfile import COMMENT_MARKS, read_blocks
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".list")
 _BEGINS_WITH_RECORDS = re.compile(r'\{\s*"([^"]*)"\s*:\s*(?:\[\s*)?\{')
@@ -19,7 +19,11 @@ _BEGINS_WITH_RECORDS = re.compile(r'\{\s*"([^"]*)"\s*:\s*(?:\[\s*)?\{')
 def read(source: Source) -> Iterator[Entry]:
     path = source.find(lambda name: name.removesuffix(".gz").endswith(SUFFIXES), "JSON-lines file")
     source.watch(path)
-    shape = _shape(next(read_blocks(path, source.options.encoding), "").strip())
+    head = next(read_blocks(path, source.options.encoding), "").strip()
+    # Notes may come before JSON lines. Before one value, they are left for its parser to name.
+    shape = _shape(
+        "\n".join(it for it in head.split("\n") if not it.startswith(COMMENT_MARKS)).lstrip()
+    )
     found = _members(source, path, shape) if shape else _lines(source, path)
     return read_objects(source, path, found)
 

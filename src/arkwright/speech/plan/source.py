@@ -1,4 +1,4 @@
-"""Planning one source: read it, clean its text and cut it into chunks. It opens no audio."""
+"""Planning one source: read it, clean its text and cut it into chunks."""
 
 import json
 import logging
@@ -85,7 +85,7 @@ def _read(job: Job[SourceSettings], watch: Callable[[str], Any]) -> Iterator[tup
 
 
 def _seconds(utterance: Utterance) -> float:
-    """The one case in which the plan opens audio: a split that is carved by hours."""
+    """For a split that is carved by hours, the plan decodes audio."""
     from arkwright.audio.decode import AudioError, read_clip
 
     if utterance.span.end is not None:
