@@ -187,7 +187,7 @@ class RecordReader:
         layout = usual_roles(tuple(inner), ())
         if not layout.timing_names:
             return WHOLE_RECORDING
-        times, units = list(map(inner.get, layout.timing_names)), layout.units
+        times, units = [inner.get(name or "") for name in layout.timing_names], layout.units
         if "file" in inner and inner.keys() <= {"file", "start", "stop"}:  # SpeechBrain's
             units = (self._source.options.time_unit or "samples",) * 3
             times[1] = None if times[1] == times[0] else times[1]

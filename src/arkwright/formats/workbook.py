@@ -13,7 +13,8 @@ from arkwright.formats.delimited import LOOKAHEAD
 from arkwright.formats.parquet import begins_with
 
 MAX_UNPACKED_BYTES = 512 << 20
-_MAX_ROWS = 1 << 20  # Excel's own limit
+MAX_CELLS = 20_000_000
+"""Empty ones count, which take no room in the file."""
 
 
 def is_workbook(path: str) -> bool:
@@ -50,10 +51,11 @@ class Sheet:
     def _filled_rows(self) -> Iterator[tuple[int, list[str]]]:
         # Many writers state a wrong size, at which the rows would be cut off.
         self._cells.reset_dimensions()
+        count = 0
         try:
             for number, cells in enumerate(self._cells.iter_rows(), 1):
-                if number > _MAX_ROWS:
-                    raise ValueError(f"it has more than the limit of {_MAX_ROWS:,} rows")
+                if (count := count + (len(cells) or 1)) > MAX_CELLS:
+                    raise ValueError(f"it has more than the limit of {MAX_CELLS:,} cells")
                 row = list(map(_as_text, cells))
                 while row and not row[-1]:
                     row.pop()
