@@ -132,7 +132,9 @@ def test_three_hours_pass_through_a_few_megabytes():
     tracemalloc.start()
     try:
         seen = {
-            number: cut.reason if isinstance(cut, AudioError) else (int(cut[0]), len(cut))
+            number: cut.reason
+            if isinstance(cut, AudioError)
+            else (int(cut.samples[0]), len(cut.samples))
             for number, cut in cut_spans(Stream("test", RATE, 1, blocks), spans, "mix", 30.0)
         }
         _, peak = tracemalloc.get_traced_memory()

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arkwright.audio.channels import Channel
 from arkwright.audio.decoders.detect import open_recording
 from arkwright.audio.errors import AudioError
-from arkwright.audio.segments import Channel, cut_spans
+from arkwright.audio.quirks import Quirk
+from arkwright.audio.recording import Recording, Stream
+from arkwright.audio.segments import Piece, cut_spans
 from arkwright.audio.source import AudioSource, Span
 from arkwright.audio.window import Window, open_window
 
@@ -27,6 +30,9 @@ class Clip(NamedTuple):
     channels: int
     """How many the source has."""
     codec: str
+    quirks: tuple[Quirk, ...] = ()
+    instead_of_mix: int | None = None
+    """The channel taken, where a mix was asked for and would cancel."""
 
 
 def read_clips(
@@ -41,18 +47,23 @@ def read_clips(
     """
     opener: AbstractContextManager[Window]
     if isinstance(source, AudioSource):
-        preload = any(span.start == 0 and span.end is None for span in spans)
+        preload = any(span.is_whole for span in spans)
         opener, is_command = open_window(source, preload), source.is_command
     else:
         opener, is_command = nullcontext(Window.of(source)), False
     waiting = set(range(len(spans)))
     try:
         with opener as window, ExitStack() as resources:
-            recording = open_recording(window, resources, known_complete=is_command)
-            facts = recording.sample_rate, recording.channels, recording.codec
-            for index, cut in cut_spans(recording, spans, channel, max_seconds):
-                waiting.remove(index)
-                yield index, _at(source, cut) if isinstance(cut, AudioError) else Clip(cut, *facts)
+            while waiting:
+                recording = open_recording(window, resources, known_complete=is_command)
+                recording, indexes = _next_pass(recording, spans, sorted(waiting))
+                wanted = [spans[index] for index in indexes]
+                for number, cut in cut_spans(recording, wanted, channel, max_seconds):
+                    waiting.remove(index := indexes[number])
+                    if isinstance(cut, AudioError):
+                        yield index, _at(source, cut)
+                    else:
+                        yield index, _clip(recording, cut)
     except AudioError as error:
         for index in sorted(waiting):
             yield index, _at(source, error)
@@ -68,6 +79,25 @@ def read_clip(source: AudioSource | Encoded, span: Span = _WHOLE, channel: Chann
 
 def decode_bytes(data: Encoded, channel: Channel = "mix") -> Clip:
     return read_clip(data, _WHOLE, channel)
+
+
+def _next_pass(
+    recording: Recording, spans: Sequence[Span], waiting: list[int]
+) -> tuple[Recording, list[int]]:
+    """Times follow a container's clock, whereas a whole recording is just all its samples."""
+    if isinstance(recording, Stream) and recording.timed_blocks is not None:
+        timed = [index for index in waiting if not spans[index].is_whole]
+        if timed:
+            return recording._replace(blocks=recording.timed_blocks), timed
+    return recording, waiting
+
+
+def _clip(recording: Recording, piece: Piece) -> Clip:
+    quirks = sorted(recording.quirks)
+    if piece.instead_of_mix is not None:
+        quirks.append(Quirk.CANCELLING)
+    facts = recording.sample_rate, recording.channels, recording.codec
+    return Clip(piece.samples, *facts, tuple(quirks), piece.instead_of_mix)
 
 
 def _at(source: AudioSource | Encoded, error: AudioError) -> AudioError:

@@ -9,6 +9,12 @@ MAX_CLIP_SAMPLES = 1 << 29
 MAX_COMMAND_BYTES = 16 << 30
 # How far a segment may end after its recording and still be trimmed, as in Kaldi.
 MAX_OVERSHOOT_SECONDS = 0.5
+# How much audio a file may lack of what its header promises.
+MAX_MISSING_SECONDS = 0.1
+# One step of a container's clock: forwards, which inserts silence, and back, which drops samples.
+MAX_GAP_SECONDS = 3600
+MAX_OVERLAP_SECONDS = 1.0
+MAX_FORMAT_CHANGES = 1000
 # Float audio may pass full scale a little. Far beyond it, the scale itself is wrong.
 MAX_FLOAT_PEAK = 100.0
 

@@ -3,13 +3,14 @@
 Frames are arrays of samples x channels, int16 for 16-bit audio and otherwise float32.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 import numpy as np
 
 from arkwright.audio import limits
 from arkwright.audio.errors import AudioError
+from arkwright.audio.quirks import Quirk
 from arkwright.reasons import Reason
 
 BLOCK_FRAMES = 1 << 16
@@ -22,6 +23,7 @@ class Seekable(NamedTuple):
     length: int
     read: Callable[[int, int], np.ndarray]
     """The frames from a start up to a stop."""
+    quirks: Set[Quirk] = frozenset()
 
 
 class Stream(NamedTuple):
@@ -31,6 +33,10 @@ class Stream(NamedTuple):
     sample_rate: int
     channels: int
     blocks: Iterator[np.ndarray]
+    quirks: Set[Quirk] = frozenset()
+    """Those met so far: it grows as blocks are read."""
+    timed_blocks: Iterator[np.ndarray] | None = None
+    """The same audio on its container's clock, if it has one. Only one of the two can be read."""
 
 
 Recording = Seekable | Stream
@@ -45,6 +51,14 @@ def check_format(sample_rate: int, channels: int) -> None:
     if not limits.MIN_SAMPLE_RATE <= sample_rate <= limits.MAX_SAMPLE_RATE:
         allowed = f"{limits.MIN_SAMPLE_RATE:,} to {limits.MAX_SAMPLE_RATE:,} Hz"
         raise AudioError(f"a rate of {sample_rate:,} Hz is outside {allowed}", Reason.OVER_LIMIT)
+
+
+def is_nearly_whole(promised: int, present: int, header: int, bytes_per_second: int) -> bool:
+    """Whether a size of samples is too large only by a moment, or by counting the header."""
+    missing = promised - present
+    # RIFF's own size leaves out the first 8 bytes.
+    counts_header = missing in (header, header - 8)
+    return counts_header or missing <= limits.MAX_MISSING_SECONDS * bytes_per_second
 
 
 def check_length(length: int, sample_rate: int) -> None:

@@ -4,18 +4,25 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from arkwright.audio import limits
+from arkwright.audio.channels import Channel, instead_of_mix, mono
 from arkwright.audio.errors import AudioError, corrupt
 from arkwright.audio.recording import Recording, Seekable, Stream, check_length
 from arkwright.audio.source import Span
 from arkwright.reasons import Reason
 
-Channel = int | Literal["mix"]
-Results = Iterator[tuple[int, np.ndarray | AudioError]]
+
+class Piece(NamedTuple):
+    samples: np.ndarray
+    instead_of_mix: int | None
+    """The channel taken, where a mix was asked for and would cancel."""
+
+
+Results = Iterator[tuple[int, Piece | AudioError]]
 
 
 class _Cut(NamedTuple):
@@ -30,7 +37,7 @@ class _Cut(NamedTuple):
 def cut_spans(
     recording: Recording, spans: Sequence[Span], channel: Channel, max_seconds: float
 ) -> Results:
-    """Yield mono samples or an error per span. A fault of the whole recording is raised."""
+    """Yield a piece or an error per span. A fault of the whole recording is raised."""
     cuts = []
     for number, span in enumerate(spans):
         try:
@@ -82,7 +89,7 @@ def _cut_seekable(recording: Seekable, cuts: list[_Cut], max_seconds: float) -> 
     for cut in sorted(cuts, key=lambda cut: cut.start):
         try:
             stop = _checked_stop(cut, recording.length, recording.sample_rate, max_seconds)
-            yield cut.number, _in_range(_mono(recording.read(cut.start, stop), cut.channel))
+            yield cut.number, _piece([recording.read(cut.start, stop)], cut.channel)
         except AudioError as error:
             yield cut.number, error
 
@@ -107,7 +114,7 @@ def _cut_stream(stream: Stream, cuts: list[_Cut], max_seconds: float) -> Results
             cut = cuts.pop()
             try:
                 stop = _checked_stop(cut, recent.end, rate, max_seconds)
-                yield cut.number, _in_range(recent.take(cut.start, stop, cut.channel))
+                yield cut.number, _piece(recent.take(cut.start, stop, cut.channel), "mix")
             except AudioError as error:
                 yield cut.number, error
         if cuts:
@@ -115,7 +122,7 @@ def _cut_stream(stream: Stream, cuts: list[_Cut], max_seconds: float) -> Results
 
 
 class _RecentAudio:
-    """The latest blocks of a stream, reduced to the channels that are wanted."""
+    """The latest blocks of a stream, reduced to the channels that are wanted. A mix needs all."""
 
     def __init__(self, channels: set[Channel]) -> None:
         self._channels = channels
@@ -124,33 +131,25 @@ class _RecentAudio:
 
     def append(self, frames: np.ndarray) -> None:
         start, self.end = self.end, self.end + len(frames)
-        self._blocks.append((start, self.end, {c: _mono(frames, c) for c in self._channels}))
+        wanted = {c: frames if c == "mix" else mono(frames, c)[:, None] for c in self._channels}
+        self._blocks.append((start, self.end, wanted))
 
     def forget_before(self, position: int) -> None:
         while self._blocks and self._blocks[0][1] <= position:
             self._blocks.popleft()
 
-    def take(self, start: int, stop: int, channel: Channel) -> np.ndarray:
-        return np.concatenate(
-            [
-                block[channel][max(start - first, 0) : stop - first]
-                for first, last, block in self._blocks
-                if first <= stop and start < last
-            ]
-        )
+    def take(self, start: int, stop: int, channel: Channel) -> list[np.ndarray]:
+        return [
+            block[channel][max(start - first, 0) : stop - first]
+            for first, last, block in self._blocks
+            if first <= stop and start < last
+        ]
 
 
-def _mono(frames: np.ndarray, channel: Channel) -> np.ndarray:
-    channels = frames.shape[1]
-    if channel != "mix" or channels == 1:
-        return np.ascontiguousarray(frames[:, 0 if channel == "mix" else channel])
-    # Column by column: NumPy's mean over a short last axis is many times slower.
-    total = frames[:, 0].astype(np.float32)
-    with np.errstate(all="ignore"):
-        for column in range(1, channels):
-            total += frames[:, column]
-        total /= channels * (32768 if frames.dtype == np.int16 else 1)
-    return total
+def _piece(blocks: list[np.ndarray], channel: Channel) -> Piece:
+    alone = instead_of_mix(blocks) if channel == "mix" and blocks[0].shape[1] > 1 else None
+    parts = [mono(block, channel if alone is None else alone) for block in blocks]
+    return Piece(_in_range(parts[0] if len(parts) == 1 else np.concatenate(parts)), alone)
 
 
 def _in_range(samples: np.ndarray) -> np.ndarray:

@@ -26,3 +26,7 @@ class Span(NamedTuple):
     """None means the end of the recording."""
     channel: int | None = None
     """None leaves the choice to the configuration."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.start == 0 and self.end is None

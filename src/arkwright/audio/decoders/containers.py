@@ -5,22 +5,26 @@ FFmpeg takes the end of such a file for the end of the audio, so the size is che
 
 from contextlib import ExitStack
 
+from arkwright.audio.decoders import matroska
 from arkwright.audio.decoders.ffmpeg import open_ffmpeg
 from arkwright.audio.errors import truncated
+from arkwright.audio.quirks import Quirk
 from arkwright.audio.recording import Stream
 from arkwright.audio.window import Window
 
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _ASF_IS_BROADCAST = 1
-_MATROSKA_SEGMENT = bytes.fromhex("18538067")
+# Some writers count the header twice.
+_AIFF_HEADER_BYTES = 128
 _MAX_BOXES = 1 << 20
 
 
 def open_container(window: Window, resources: ExitStack, name: str) -> Stream:
     promised = _DECLARED_SIZES[name](window) if name in _DECLARED_SIZES else 0
-    if promised > window.size:
+    if promised > window.size + (_AIFF_HEADER_BYTES if name == "aiff" else 0):
         raise truncated(f"the header promises {promised:,} bytes, and there are {window.size:,}")
-    return open_ffmpeg(window, resources, name, ends_cleanly=name != "aiff")
+    quirks = {Quirk.SIZE_OVERSTATED} if promised > window.size else set()
+    return open_ffmpeg(window, resources, name, quirks, ends_cleanly=name != "aiff")
 
 
 def _mp4_size(window: Window) -> int:
@@ -44,17 +48,6 @@ def _asf_size(window: Window) -> int:
     return int.from_bytes(properties[24:32], "little")
 
 
-def _matroska_size(window: Window) -> int:
-    before, _, after = window.read(0, 128).partition(_MATROSKA_SEGMENT)
-    if not after or not after[0]:
-        return 0
-    # The first set bit gives the number's width; all ones after it mean "unknown".
-    width = 9 - after[0].bit_length()
-    unknown = (1 << 7 * width) - 1
-    size = int.from_bytes(after[:width], "big") & unknown
-    return 0 if size == unknown else len(before) + len(_MATROSKA_SEGMENT) + width + size
-
-
 def _aiff_size(window: Window) -> int:
     size = int.from_bytes(window.read(4, 4), "big")
     # SoX, writing to a pipe, leaves a little under 2 GiB.
@@ -64,6 +57,6 @@ def _aiff_size(window: Window) -> int:
 _DECLARED_SIZES = {
     "mov": _mp4_size,
     "asf": _asf_size,
-    "matroska": _matroska_size,
+    "matroska": matroska.declared_size,
     "aiff": _aiff_size,
 }

@@ -6,8 +6,12 @@ from contextlib import ExitStack
 
 import av
 
+from arkwright.audio.decoders.clock import ignoring_jumps
 from arkwright.audio.decoders.ffmpeg import open_ffmpeg
+from arkwright.audio.decoders.tags import without_tags_between
+from arkwright.audio.decoders.uniform import Block, uniform
 from arkwright.audio.errors import corrupt, truncated
+from arkwright.audio.quirks import Quirk
 from arkwright.audio.recording import Stream
 from arkwright.audio.window import Window
 
@@ -28,25 +32,63 @@ _CONFIRMING_FRAMES = 4
 
 def open_mp3(window: Window, resources: ExitStack, tag_bytes: int) -> Stream:
     """`tag_bytes` were taken off the file's ends."""
-    summary = _SUMMARY.search(window.read(0, 56))
-    promised = int.from_bytes(summary[1], "big") if summary else 0
-    # Encoders disagree on whether that count includes tags and the summary's own frame.
-    if promised > window.size + tag_bytes + frame_bytes(window.read(0, 3)):
-        raise truncated(f"the header promises {promised:,} bytes, and there are {window.size:,}")
-    return open_ffmpeg(window, resources, "mp3", sift=_whole_frames)
+    quirks: set[Quirk] = set()
+    part = _Part(window, tag_bytes, quirks)
+    resources.callback(lambda: part.resources.close())
+
+    def blocks() -> Iterator[Block]:
+        nonlocal part
+        while True:
+            yield from (Block(part.stream.sample_rate, block) for block in part.stream.blocks)
+            if part.rest is None:
+                return
+            quirks.add(Quirk.JOINED)
+            part = _Part(part.rest, tag_bytes + window.size - part.rest.size, quirks)
+
+    return part.stream._replace(blocks=ignoring_jumps(uniform(blocks(), quirks), quirks))
 
 
-def _whole_frames(packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
-    """Padding or a tag may follow the last frame, but no frame may be lost or cut."""
-    for packet in packets:
-        data = bytes(packet)
-        size = frame_bytes(data)
-        if len(data) < size:
-            raise truncated("the last MP3 frame is incomplete")
-        if size:
-            yield packet
-        elif next(packets, None) is not None or len(data.strip(b"\0")) > _MAX_TRAILER_BYTES:
+class _Part:
+    """The frames up to the end, or up to the tags of another file that was joined on."""
+
+    def __init__(self, window: Window, tag_bytes: int, quirks: set[Quirk]) -> None:
+        self._window, self._quirks = window, quirks
+        self.rest: Window | None = None
+        summary = _SUMMARY.search(window.read(0, 56))
+        promised = int.from_bytes(summary[1], "big") if summary else 0
+        frame = frame_bytes(window.read(0, 3))
+        # Encoders disagree on whether that count includes tags and the summary's own frame.
+        if promised > window.size + tag_bytes + frame:
+            promise = f"the header promises {promised:,} bytes"
+            raise truncated(f"{promise}, and there are {window.size:,}")
+        self._is_nearly_whole = 0 < promised - window.size <= frame
+        self.resources = ExitStack()
+        self.stream = open_ffmpeg(window, self.resources, "mp3", quirks, sift=self._whole_frames)
+
+    def _whole_frames(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        """Padding or tags may follow the last frame, but no frame may be lost or cut."""
+        position = None
+        for packet in packets:
+            position = position or packet.pos or 0
+            data = bytes(packet)
+            size = frame_bytes(data)
+            if len(data) < size:
+                if not self._is_nearly_whole:
+                    raise truncated("the last MP3 frame is incomplete")
+                self._quirks.add(Quirk.SIZE_OVERSTATED)
+            elif size:
+                yield packet
+            elif next(packets, None) is not None or len(data.strip(b"\0")) > _MAX_TRAILER_BYTES:
+                self.rest = self._after_tags(position)
+                return
+            position += len(data)
+
+    def _after_tags(self, position: int) -> Window:
+        rest = self._window.part(position)
+        untagged = without_tags_between(rest)
+        if untagged is None or not frame_bytes(untagged.read(0, 3)):
             raise corrupt("there are other bytes between its MP3 frames")
+        return untagged
 
 
 def frame_bytes(header: bytes) -> int:

@@ -2,52 +2,63 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections import deque
 from contextlib import ExitStack
-
-import numpy as np
+from typing import NamedTuple
 
 from arkwright.audio.decoders.ffmpeg import open_ffmpeg
+from arkwright.audio.decoders.tags import without_trailing_tags
+from arkwright.audio.decoders.uniform import resampled
 from arkwright.audio.errors import corrupt, truncated
 from arkwright.audio.limits import OPUS_SAMPLE_RATES
+from arkwright.audio.quirks import Quirk
 from arkwright.audio.recording import Stream
 from arkwright.audio.window import Window
 
-_PAGE_HEADER = struct.Struct("<4sxB8xIIIB")
+_PAGE_HEADER = struct.Struct("<4sxBqIIIB")
 _LAST_PAGE = 4
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+# Writers end a page after a set time, or as libogg does, with the packet that passes 4 KiB.
+_FULL_BYTES = range(4096, 4096 + 512)
+_FEW_PACKETS = 5
+
+
+class _Page(NamedTuple):
+    time: int
+    lacing: bytes
+    """The sizes of its parts. A packet ends with a part of under 255 bytes."""
 
 
 def open_ogg(window: Window, resources: ExitStack) -> Stream:
-    _check_pages(window)
-    stream = open_ffmpeg(window, resources, "ogg")
+    stream = open_ffmpeg(window, resources, "ogg", _check_pages(window))
     # FFmpeg gives Opus at 48 kHz; a recording made at a lower Opus rate returns to that rate.
     head = window.read(28, 16)
     rate = int.from_bytes(head[12:], "little")
     if head.startswith(b"OpusHead") and rate in OPUS_SAMPLE_RATES and rate != stream.sample_rate:
-        return stream._replace(sample_rate=rate, blocks=_resampled(stream, rate))
+        assert stream.timed_blocks is not None
+        change = stream.sample_rate, rate, stream.channels
+        return stream._replace(
+            sample_rate=rate,
+            blocks=resampled(stream.blocks, *change),
+            timed_blocks=resampled(stream.timed_blocks, *change),
+        )
     return stream
 
 
-def _resampled(stream: Stream, rate: int) -> Iterator[np.ndarray]:
-    import soxr
-
-    resampler = soxr.ResampleStream(stream.sample_rate, rate, stream.channels)
-    for block in stream.blocks:
-        yield resampler.resample_chunk(block)
-    yield resampler.resample_chunk(np.empty((0, stream.channels), np.float32), last=True)
-
-
-def _check_pages(window: Window) -> None:
+def _check_pages(window: Window) -> set[Quirk]:
     """FFmpeg skips a damaged page in silence, which would shift every later segment."""
     next_page: dict[int, int] = {}
-    position = 0
+    position, end = 0, without_trailing_tags(window).size
+    latest = deque([_Page(0, b"")] * 3, maxlen=3)
     while next_page or window.read(position, 4) == b"OggS":
+        if position in (end, window.size) and not _more_was_coming(*latest):
+            return {Quirk.NO_END_FLAG}
         header = window.read(position, _PAGE_HEADER.size + 255)
         if len(header) < _PAGE_HEADER.size:
             raise truncated("the last Ogg page is missing")
-        magic, flags, serial, number, checksum, parts = _PAGE_HEADER.unpack_from(header)
-        size = _PAGE_HEADER.size + parts + sum(header[_PAGE_HEADER.size :][:parts])
+        magic, flags, time, serial, number, checksum, parts = _PAGE_HEADER.unpack_from(header)
+        lacing = header[_PAGE_HEADER.size :][:parts]
+        size = _PAGE_HEADER.size + parts + sum(lacing)
         page = window.read(position, size)
         if magic == b"OggS" and len(page) < size:
             raise truncated("the last Ogg page is incomplete")
@@ -55,7 +66,21 @@ def _check_pages(window: Window) -> None:
             raise corrupt(f"the Ogg page at byte {position:,} is damaged or missing")
         if not flags & _LAST_PAGE:
             next_page[serial] = number + 1
+        latest.append(_Page(time, lacing))
         position += size
+    return set()
+
+
+def _more_was_coming(earlier: _Page, previous: _Page, last: _Page) -> bool:
+    """Tell a cut between pages from a forgotten end flag: a whole file's last page is not full."""
+    if last.lacing.endswith(b"\xff"):
+        return True
+    if len(last.lacing) - last.lacing.count(255) <= _FEW_PACKETS:
+        return False  # such pages are always full
+    usual = previous.time - earlier.time
+    is_as_long = abs(last.time - previous.time - usual) < usual / 60
+    is_as_large = sum(last.lacing) in _FULL_BYTES and sum(previous.lacing) in _FULL_BYTES
+    return is_as_long or is_as_large or len(last.lacing) == 255
 
 
 def _checksum(page: bytes) -> int:

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 
+from arkwright.audio.quirks import Quirk
 from arkwright.audio.recording import Seekable, check_format
 from arkwright.audio.window import Window
 
@@ -22,7 +23,13 @@ WIDTHS = {
 
 
 def open_pcm(
-    data: Window, codec: str, sample_rate: int, channels: int, encoding: str, big_endian: bool
+    data: Window,
+    codec: str,
+    sample_rate: int,
+    channels: int,
+    encoding: str,
+    big_endian: bool,
+    quirks: set[Quirk],
 ) -> Seekable:
     check_format(sample_rate, channels)
     frame_bytes = WIDTHS[encoding] * channels
@@ -45,4 +52,4 @@ def open_pcm(
             channels=channels,
         )[0]
 
-    return Seekable(codec, sample_rate, channels, data.size // frame_bytes, read)
+    return Seekable(codec, sample_rate, channels, data.size // frame_bytes, read, quirks)

@@ -4,7 +4,8 @@ from contextlib import ExitStack
 
 from arkwright.audio.decoders.pcm import WIDTHS, open_pcm
 from arkwright.audio.errors import corrupt, truncated, unsupported
-from arkwright.audio.recording import Recording
+from arkwright.audio.quirks import Quirk
+from arkwright.audio.recording import Recording, is_nearly_whole
 from arkwright.audio.window import Window
 
 _MAX_HEADER_BYTES = 1 << 16
@@ -39,6 +40,10 @@ def open_sphere(window: Window, resources: ExitStack, known_complete: bool) -> R
         raise unsupported(f"SPHERE audio coded as {coding}", "sph2pipe -f wav -p FILE")
     size = None if count in (0, _UNKNOWN_COUNT) else count * channels * WIDTHS[encoding]
     data = window.part(start, size)
+    quirks = set()
     if size is not None and data.size < size and not known_complete:
-        raise truncated(f"the header promises {size:,} bytes of samples, and {data.size:,} follow")
-    return open_pcm(data, "sphere", rate, channels, encoding, byte_format in ("10", "3210"))
+        if not is_nearly_whole(size, data.size, start, rate * channels * WIDTHS[encoding]):
+            promise = f"the header promises {size:,} bytes of samples"
+            raise truncated(f"{promise}, and {data.size:,} follow")
+        quirks.add(Quirk.SIZE_OVERSTATED)
+    return open_pcm(data, "sphere", rate, channels, encoding, byte_format in ("10", "3210"), quirks)

@@ -24,6 +24,14 @@ def without_leading_tags(window: Window) -> Window:
     return window
 
 
+def without_tags_between(window: Window) -> Window | None:
+    """What follows the ID3 tags that end one file and begin the next; None if there are none."""
+    head = window.read(0, 3)
+    if head not in (b"TAG", b"ID3"):
+        return None
+    return without_leading_tags(window.part(_ID3V1_BYTES if head == b"TAG" else 0))
+
+
 def without_trailing_tags(window: Window) -> Window:
     size = window.size
     if size > _ID3V1_BYTES and window.read(size - _ID3V1_BYTES, 3) == b"TAG":

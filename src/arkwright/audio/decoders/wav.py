@@ -8,7 +8,8 @@ from contextlib import ExitStack
 
 from arkwright.audio.decoders.pcm import WIDTHS, open_pcm
 from arkwright.audio.errors import AudioError, corrupt, truncated
-from arkwright.audio.recording import Recording, check_format
+from arkwright.audio.quirks import Quirk
+from arkwright.audio.recording import Recording, check_format, is_nearly_whole
 from arkwright.audio.window import Window
 
 _EXTENSIBLE = 0xFFFE
@@ -24,10 +25,16 @@ def open_wav(window: Window, resources: ExitStack, known_complete: bool) -> Reco
     order = ">" if magic == b"RIFX" else "<"
     description, start, size = _find_chunks(window, order)
     data = window.part(start, size)
-    if size is not None and size > data.size and not known_complete:
-        raise truncated(f"the header promises {size:,} bytes of samples, and {data.size:,} follow")
-    tag, channels, rate, _, frame_bytes, bits = struct.unpack_from(order + "HHIIHH", description)
+    tag, channels, rate, byte_rate, frame_bytes, bits = struct.unpack_from(
+        order + "HHIIHH", description
+    )
     check_format(rate, channels)
+    quirks = set()
+    if size is not None and size > data.size and not known_complete:
+        if not is_nearly_whole(size, data.size, start, min(byte_rate, rate * frame_bytes)):
+            promise = f"the header promises {size:,} bytes of samples"
+            raise truncated(f"{promise}, and {data.size:,} follow")
+        quirks.add(Quirk.SIZE_OVERSTATED)
     if tag == _EXTENSIBLE and len(description) >= 28:
         # Big-endian writers disagree on which half of the field holds it.
         tag = max(struct.unpack_from(order + "HH", description, 24))
@@ -41,8 +48,8 @@ def open_wav(window: Window, resources: ExitStack, known_complete: bool) -> Reco
         padding = 1 if frame_bytes and data.size % frame_bytes == 1 else 0
         unpadded = window.part(0, start + data.size - padding)
         hint = f"WAV format {tag:#06x} with {bits} bits"
-        return open_ffmpeg(unpadded, resources, "wav", ends_cleanly=False, codec_hint=hint)
-    return open_pcm(data, codec, rate, channels, encoding, order == ">")
+        return open_ffmpeg(unpadded, resources, "wav", quirks, ends_cleanly=False, codec_hint=hint)
+    return open_pcm(data, codec, rate, channels, encoding, order == ">", quirks)
 
 
 def _find_chunks(window: Window, order: str) -> tuple[bytes, int, int | None]:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 
+from arkwright.audio.quirks import DESCRIPTIONS, Quirk
 from arkwright.loader.speech.sample import SampleError
 
 log = logging.getLogger("arkwright.loader")
@@ -18,6 +19,8 @@ class EpochCounts:
     skipped: Counter[str] = field(default_factory=Counter)
     repeats: int = 0
     messages: list[str] = field(default_factory=list)
+    cancelling: str | None = None
+    """The key of a sample whose channels cancel in the mix."""
 
     def skip(self, error: SampleError) -> None:
         """Count a damaged sample or shard, or raise its error if skipping was not chosen."""
@@ -30,6 +33,7 @@ class EpochCounts:
         """The counts so far, leaving none here."""
         taken = EpochCounts(self.skipping, self.dropped, self.skipped, self.repeats, self.messages)
         self.dropped, self.skipped, self.repeats, self.messages = Counter(), Counter(), 0, []
+        taken.cancelling, self.cancelling = self.cancelling, None
         return taken
 
     def receive(self, other: "EpochCounts") -> None:
@@ -38,3 +42,8 @@ class EpochCounts:
         self.repeats += other.repeats
         for message in other.messages:
             log.warning("Skipped %s", message)
+        if other.cancelling is not None and self.cancelling is None:
+            self.cancelling = other.cancelling
+            log.warning(
+                "%s, and maybe more, has %s", self.cancelling, DESCRIPTIONS[Quirk.CANCELLING]
+            )

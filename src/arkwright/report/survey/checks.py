@@ -68,7 +68,7 @@ CHECKS = (
         Level.FIX,
         "Silent audio",
         f"The loudest sample is under {_SILENT_DBFS} dBFS. Remove these, or if the speech is on "
-        "another channel or cancels out in the mix, set `audio.channel`.",
+        "another channel, set `audio.channel`.",
         lambda of: of.peak < 10 ** (_SILENT_DBFS / 20),
         lambda of: -of.peak,
         lambda badness: describe_peak(-badness),

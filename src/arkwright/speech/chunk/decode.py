@@ -1,6 +1,5 @@
 """Decoding a chunk: each recording once, each utterance at every speed."""
 
-import json
 import os
 from collections.abc import Iterator
 from itertools import chain
@@ -12,6 +11,7 @@ import xxhash
 from arkwright.audio.convert import convert, to_int16
 from arkwright.audio.decode import AudioError, Clip, read_clips
 from arkwright.audio.encode import encode
+from arkwright.audio.quirks import HARMLESS
 from arkwright.audio.source import AudioSource, Span
 from arkwright.hashing import stable_hash
 from arkwright.progress import progress
@@ -61,7 +61,7 @@ class ChunkDecoder:
         return self.index.accepted[-1][1]
 
     def save_index(self) -> None:
-        self._job.write(self._job.beside(INDEX_SUFFIX), json.dumps(self.index))
+        self._job.write(self._job.beside(INDEX_SUFFIX), self.index.to_json())
 
     def _clips(self) -> Iterator[tuple[int, Clip | AudioError]]:
         recordings: dict[AudioSource, list[int]] = {}
@@ -119,6 +119,8 @@ class ChunkDecoder:
             xxhash.xxh3_64_hexdigest(samples.data),
             is_kept,
             not is_kept and self._is_kaldi_wav(entry, clip),
+            clip.quirks,
+            clip.instead_of_mix,
         )
 
     def _trainers_can_read(self, entry: AudioEntry, clip: Clip) -> bool:
@@ -128,6 +130,7 @@ class ChunkDecoder:
             entry.source.is_whole_file
             and entry.source.location.isprintable()
             and (clip.channels == 1 or channel == 0)
+            and HARMLESS.issuperset(clip.quirks)
         )
 
     def _is_kaldi_wav(self, entry: AudioEntry, clip: Clip) -> bool:
@@ -135,6 +138,7 @@ class ChunkDecoder:
         return (
             (clip.codec, clip.channels, clip.sample_rate) == ("wav", 1, self.decoding.sample_rate)
             and entry.span == Span()
+            and not clip.quirks
             and path.lower().endswith(".wav")
             and "|" not in path
             and os.path.getsize(path) - 2 * len(clip.samples) in _PLAIN_WAV_HEADER_BYTES

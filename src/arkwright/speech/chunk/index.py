@@ -1,6 +1,7 @@
 """What decoding a chunk found: a row for each of its entries, accepted or not."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,13 @@ class Measured(NamedTuple):
     """Whether the store has a file of it, because a trainer could not read it from its source."""
     is_kaldi_wav: bool
     """Whether Kaldi, given the source file, would read exactly our samples."""
+    quirks: Sequence[str] = ()
+    """Values of `Quirk`. A row without any is stored without the fields from here on."""
+    instead_of_mix: int | None = None
+    """The channel taken, where the mix would cancel."""
+
+
+_QUIRKS = Measured._fields.index("quirks")
 
 
 class Failure(NamedTuple):
@@ -60,6 +68,10 @@ class ChunkIndex(NamedTuple):
         """Of the accepted entries, without their copies."""
         return sum(measured.seconds for measured, _ in self.accepted)
 
+    def to_json(self) -> str:
+        rows = [(it if it.quirks else it[:_QUIRKS], copies) for it, copies in self.accepted]
+        return json.dumps([rows, self.rejected])
+
 
 def read_index(record: Path) -> ChunkIndex:
     accepted, rejected = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
@@ -69,10 +81,11 @@ def read_index(record: Path) -> ChunkIndex:
     )
 
 
-def count_index(record: Path) -> tuple[int, list[Failure]]:
-    """How many entries were accepted, and the rest. Quicker than `read_index`."""
+def count_index(record: Path) -> tuple[int, list[Measured], list[Failure]]:
+    """How many entries were accepted, those with quirks, and the rest. Beats `read_index`."""
     accepted, rejected = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
-    return len(accepted), [Failure(*row) for row in rejected]
+    odd = [Measured(*row) for row, _ in accepted if len(row) > _QUIRKS]
+    return len(accepted), odd, [Failure(*row) for row in rejected]
 
 
 def shard_path(record: Path, shard: int) -> Path:

@@ -1,6 +1,5 @@
 """Features that exist already, under the name that they have with shards switched the other way."""
 
-import json
 import os
 import shutil
 from pathlib import Path
@@ -42,6 +41,6 @@ def _write_index(job: Job[ExtractSettings], audio: str) -> None:
     latest = max(whole, key=os.path.getmtime)
     accepted, rejected = read_index(latest)
     unplaced = [(it, [copy._replace(placement=None) for copy in copies]) for it, copies in accepted]
-    job.write(job.beside(INDEX_SUFFIX), json.dumps(ChunkIndex(unplaced, rejected)))
+    job.write(job.beside(INDEX_SUFFIX), ChunkIndex(unplaced, rejected).to_json())
     kept = read_record(latest).files.items()
     job.record.files |= {name: it for name, it in kept if name.startswith(f"{STORE}/audio/")}

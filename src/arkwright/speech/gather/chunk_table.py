@@ -102,6 +102,8 @@ def _audio(
     recording = f"{source.location} |" if source.is_command else absolute(source.location)
     if not (source.is_command or source.is_whole_file):
         recording += f":{source.offset}"
+    if of.instead_of_mix is not None:
+        channel = of.instead_of_mix
     return {
         "audio_path": kept or recording,
         "start": span.start if is_segment else None,

@@ -42,12 +42,12 @@ class Pipeline:
             try:
                 if isinstance(sample, SampleError):
                     raise sample
-                examples.append(self._process(sample, entry, epoch))
+                examples.append(self._process(sample, entry, epoch, counts))
             except SampleError as error:
                 counts.skip(error)
         return pad_batch(examples, self.options) if examples else {}
 
-    def _process(self, sample: Sample, entry: Any, epoch: int) -> Processed:
+    def _process(self, sample: Sample, entry: Any, epoch: int, counts: EpochCounts) -> Processed:
         """`entry` holds what was drawn when the epoch was planned. Raises SampleError."""
         use = f"{epoch} {entry['copy']} {sample.key}"
 
@@ -60,7 +60,7 @@ class Pipeline:
         if sample.kind == MATRIX:
             feats = self._crop(sample.data, sample.rate, sample, random)
         else:
-            samples = self._waveform(sample, float(entry["speed"]), random)
+            samples = self._waveform(sample, float(entry["speed"]), random, counts)
             if self.options.features:
                 zeros = self.options.trailing_zeros
                 feats = self._engine.compute(np.pad(samples, (0, zeros)) if zeros else samples, use)
@@ -69,9 +69,13 @@ class Pipeline:
         pcm = to_float(samples) if samples is not None and self.options.gives_pcm else None
         return Processed(sample.key, sample.fields, labels, prompt, feats, pcm)
 
-    def _waveform(self, sample: Sample, speed: float, random: Random) -> np.ndarray:
+    def _waveform(
+        self, sample: Sample, speed: float, random: Random, counts: EpochCounts
+    ) -> np.ndarray:
         options, rate = self.options, self.options.audio.sample_rate
         clip = decode(sample, options.audio.channel)
+        if clip.instead_of_mix is not None:
+            counts.cancelling = sample.key
         samples = convert(clip.samples, clip.sample_rate, rate, speed)
         samples = self._crop(samples, rate, sample, random)
         if not len(samples):
