@@ -13,6 +13,7 @@ FORMATS = {
     "flac": ("flac", "flac", {}),
     "mp3": ("mp3", "libmp3lame", {}),
     "mp3-plain": ("mp3", "libmp3lame", {"write_xing": "0"}),
+    "mp3-bare": ("mp3", "libmp3lame", {"write_xing": "0", "id3v2_version": "0"}),
     "mp2": ("mp2", "mp2", {}),
     "opus": ("ogg", "libopus", {}),
     "m4a": ("ipod", "aac", {}),
@@ -58,6 +59,35 @@ def by_ffmpeg(kind, seconds=2.0, piped=False):
     with av.open(target, "w", container_name, container_options=dict(options)) as container:
         stream = container.add_stream(encoder, RATE, layout="mono")
         stream.bit_rate = 48000
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return file.getvalue()
+
+
+def on_a_clock(container_name, encoder, parts, with_video=False):
+    """`parts` are pairs of a time in seconds and the samples that begin then."""
+    file = io.BytesIO()
+    with av.open(file, "w", container_name) as container:
+        stream = container.add_stream(encoder, RATE, layout="mono")
+        if with_video:
+            video = container.add_stream("mpeg4", 10, width=16, height=16)
+            picture = av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))
+            container.mux(video.encode(picture) + video.encode(None))
+        for start, samples in parts:
+            frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+            frame.sample_rate, frame.pts = RATE, round(start * RATE)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return file.getvalue()
+
+
+def in_format(kind, rate, channels=1, seconds=1.0):
+    """A tone of 440 Hz in every channel."""
+    container_name, encoder, options = FORMATS[kind]
+    frame = av.AudioFrame.from_ndarray(tones(seconds, rate)[None], format="s16", layout="mono")
+    frame.sample_rate, frame.pts = rate, 0
+    file = io.BytesIO()
+    with av.open(file, "w", container_name, container_options=dict(options)) as container:
+        stream = container.add_stream(encoder, rate, layout=("mono", "stereo")[channels - 1])
         container.mux(stream.encode(frame) + stream.encode(None))
     return file.getvalue()
 

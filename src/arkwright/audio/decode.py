@@ -43,7 +43,8 @@ def read_clips(
 ) -> Iterator[tuple[int, Clip | AudioError]]:
     """Yield each span's index once, in any order, with its clip or the reason it has none.
 
-    The recording is decoded once. A fault of the machine, such as a failing disk, raises OSError.
+    The recording is decoded once, or twice if it has a clock and is wanted both whole and in
+    parts. A fault of the machine, such as a failing disk, raises OSError.
     """
     opener: AbstractContextManager[Window]
     if isinstance(source, AudioSource):
@@ -57,13 +58,9 @@ def read_clips(
             while waiting:
                 recording = open_recording(window, resources, known_complete=is_command)
                 recording, indexes = _next_pass(recording, spans, sorted(waiting))
-                wanted = [spans[index] for index in indexes]
-                for number, cut in cut_spans(recording, wanted, channel, max_seconds):
-                    waiting.remove(index := indexes[number])
-                    if isinstance(cut, AudioError):
-                        yield index, _at(source, cut)
-                    else:
-                        yield index, _clip(recording, cut)
+                for index, clip in _clips(recording, spans, indexes, channel, max_seconds):
+                    waiting.remove(index)
+                    yield index, _at(source, clip) if isinstance(clip, AudioError) else clip
     except AudioError as error:
         for index in sorted(waiting):
             yield index, _at(source, error)
@@ -90,6 +87,22 @@ def _next_pass(
         if timed:
             return recording._replace(blocks=recording.timed_blocks), timed
     return recording, waiting
+
+
+def _clips(
+    recording: Recording,
+    spans: Sequence[Span],
+    indexes: list[int],
+    channel: Channel,
+    max_seconds: float,
+) -> Iterator[tuple[int, Clip | AudioError]]:
+    """One pass. A fault that it meets is that of its own remaining spans only."""
+    left = dict(enumerate(indexes))
+    try:
+        for number, cut in cut_spans(recording, [spans[i] for i in indexes], channel, max_seconds):
+            yield left.pop(number), cut if isinstance(cut, AudioError) else _clip(recording, cut)
+    except AudioError as error:
+        yield from ((index, error) for index in left.values())
 
 
 def _clip(recording: Recording, piece: Piece) -> Clip:

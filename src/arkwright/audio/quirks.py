@@ -25,7 +25,7 @@ DESCRIPTIONS = {
     Quirk.GAPS_CLOSED: "gaps in the recording's timestamps, which were left out",
     Quirk.OVERLAPS: "timestamps that overlap, so the surplus samples were dropped",
     Quirk.FORMAT_CHANGES: "a rate or channels that change midway, converted to the first part's",
-    Quirk.JOINED: "several MP3 files joined into one",
+    Quirk.JOINED: "several files joined into one",
     Quirk.NO_END_FLAG: "no Ogg end flag, as some recorders write (a cut file can look the same)",
     Quirk.SIZE_OVERSTATED: "a header that promises slightly more than the file holds",
 }

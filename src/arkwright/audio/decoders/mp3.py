@@ -6,10 +6,9 @@ from contextlib import ExitStack
 
 import av
 
-from arkwright.audio.decoders.clock import ignoring_jumps
 from arkwright.audio.decoders.ffmpeg import open_ffmpeg
 from arkwright.audio.decoders.tags import without_tags_between
-from arkwright.audio.decoders.uniform import Block, uniform
+from arkwright.audio.decoders.uniform import joined
 from arkwright.audio.errors import corrupt, truncated
 from arkwright.audio.quirks import Quirk
 from arkwright.audio.recording import Stream
@@ -33,39 +32,28 @@ _CONFIRMING_FRAMES = 4
 def open_mp3(window: Window, resources: ExitStack, tag_bytes: int) -> Stream:
     """`tag_bytes` were taken off the file's ends."""
     quirks: set[Quirk] = set()
-    part = _Part(window, tag_bytes, quirks)
-    resources.callback(lambda: part.resources.close())
 
-    def blocks() -> Iterator[Block]:
-        nonlocal part
-        while True:
-            yield from (Block(part.stream.sample_rate, block) for block in part.stream.blocks)
-            if part.rest is None:
-                return
-            quirks.add(Quirk.JOINED)
-            part = _Part(part.rest, tag_bytes + window.size - part.rest.size, quirks)
+    def parts() -> Iterator[Stream]:
+        part: _Part | None = _Part(window, tag_bytes, quirks)
+        while part is not None:
+            yield open_ffmpeg(part.window, resources, "mp3", quirks, sift=part.whole_frames)
+            part = part.following
 
-    return part.stream._replace(blocks=ignoring_jumps(uniform(blocks(), quirks), quirks))
+    return joined(parts(), quirks)
 
 
 class _Part:
     """The frames up to the end, or up to the tags of another file that was joined on."""
 
     def __init__(self, window: Window, tag_bytes: int, quirks: set[Quirk]) -> None:
-        self._window, self._quirks = window, quirks
-        self.rest: Window | None = None
+        self.window, self._tag_bytes, self._quirks = window, tag_bytes, quirks
+        self.following: _Part | None = None
         summary = _SUMMARY.search(window.read(0, 56))
-        promised = int.from_bytes(summary[1], "big") if summary else 0
-        frame = frame_bytes(window.read(0, 3))
-        # Encoders disagree on whether that count includes tags and the summary's own frame.
-        if promised > window.size + tag_bytes + frame:
-            promise = f"the header promises {promised:,} bytes"
-            raise truncated(f"{promise}, and there are {window.size:,}")
-        self._is_nearly_whole = 0 < promised - window.size <= frame
-        self.resources = ExitStack()
-        self.stream = open_ffmpeg(window, self.resources, "mp3", quirks, sift=self._whole_frames)
+        self._promised = int.from_bytes(summary[1], "big") if summary else 0
+        self._frame = frame_bytes(window.read(0, 3))
+        self._check_size(window.size)
 
-    def _whole_frames(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+    def whole_frames(self, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
         """Padding or tags may follow the last frame, but no frame may be lost or cut."""
         position = None
         for packet in packets:
@@ -73,22 +61,27 @@ class _Part:
             data = bytes(packet)
             size = frame_bytes(data)
             if len(data) < size:
-                if not self._is_nearly_whole:
+                if not 0 < self._promised - self.window.size <= self._frame:
                     raise truncated("the last MP3 frame is incomplete")
                 self._quirks.add(Quirk.SIZE_OVERSTATED)
             elif size:
                 yield packet
             elif next(packets, None) is not None or len(data.strip(b"\0")) > _MAX_TRAILER_BYTES:
-                self.rest = self._after_tags(position)
+                self.following = self._part_after(position)
                 return
             position += len(data)
 
-    def _after_tags(self, position: int) -> Window:
-        rest = self._window.part(position)
-        untagged = without_tags_between(rest)
-        if untagged is None or not frame_bytes(untagged.read(0, 3)):
+    def _part_after(self, position: int) -> "_Part":
+        rest = without_tags_between(self.window.part(position))
+        if rest is None or not frame_bytes(rest.read(0, 3)):
             raise corrupt("there are other bytes between its MP3 frames")
-        return untagged
+        self._check_size(position)
+        return _Part(rest, self.window.size - position - rest.size, self._quirks)
+
+    def _check_size(self, size: int) -> None:
+        # Encoders disagree on whether the count includes tags and the summary's own frame.
+        if self._promised > size + self._tag_bytes + self._frame:
+            raise truncated(f"the header promises {self._promised:,} bytes, and there are {size:,}")
 
 
 def frame_bytes(header: bytes) -> int:

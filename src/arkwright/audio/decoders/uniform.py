@@ -1,7 +1,7 @@
 """One rate, channel count and sample type for a recording whose parts differ."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from arkwright.audio import limits
 from arkwright.audio.channels import instead_of_mix, mono
 from arkwright.audio.convert import to_float, to_int16
-from arkwright.audio.decoders.clock import Jump
+from arkwright.audio.decoders.clock import Jump, ignoring_jumps
 from arkwright.audio.errors import AudioError
 from arkwright.audio.quirks import Quirk
-from arkwright.audio.recording import check_format
+from arkwright.audio.recording import Stream, check_format
 from arkwright.reasons import Reason
 
 
@@ -45,6 +45,21 @@ def uniform(items: Iterable[Block | Jump], quirks: set[Quirk]) -> Iterator[np.nd
         floats = (_with_channels(to_float(block), channels) for block in blocks)
         for block in floats if form[0] == rate else resampled(floats, form[0], rate, channels):
             yield to_int16(block) if dtype == np.int16 else block
+
+
+def joined(parts: Iterator[Stream], quirks: set[Quirk]) -> Stream:
+    """Files that lie one after another. Each is opened when the one before has been read."""
+    first = next(parts)
+
+    def blocks(timed: bool) -> Iterator[Block]:
+        for part in chain([first], parts):
+            if part is not first:
+                quirks.add(Quirk.JOINED)
+            for frames in part.timed_blocks if timed and part.timed_blocks else part.blocks:
+                yield Block(part.sample_rate, frames)
+
+    plain, timed = (ignoring_jumps(uniform(blocks(it), quirks), quirks) for it in (False, True))
+    return first._replace(blocks=plain, timed_blocks=first.timed_blocks and timed)
 
 
 def resampled(
