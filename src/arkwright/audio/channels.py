@@ -17,16 +17,20 @@ def mono(frames: np.ndarray, channel: Channel) -> np.ndarray:
     channels = frames.shape[1]
     if channel != "mix" or channels == 1:
         return np.ascontiguousarray(frames[:, 0 if channel == "mix" else channel])
+    if channels == 2 and frames.dtype == np.int16:
+        # The commonest case, twice as fast: each frame is the two halves of one number.
+        pairs = np.ascontiguousarray(frames).view(np.int32)[:, 0]
+        sums = pairs >> 16
+        sums += pairs.astype(np.int16)
+        mix = sums.astype(np.float32)
+        mix *= 1 / 65536
+        return mix
     # Column by column: NumPy's mean over a short last axis is many times slower.
     total = frames[:, 0].astype(np.float32)
-    scale = channels * (32768 if frames.dtype == np.int16 else 1)
     with np.errstate(all="ignore"):
         for column in range(1, channels):
             total += frames[:, column]
-        if channels.bit_count() == 1:
-            total *= 1 / scale  # exact for a power of two, and quicker
-        else:
-            total /= scale
+        total /= channels * (32768 if frames.dtype == np.int16 else 1)
     return total
 
 
