@@ -11,6 +11,7 @@ _LEAST_SHARE = 0.1
 _PROBED_FRAMES = 1024
 # In fewer frames, channels may be opposed by chance.
 _FEWEST_FRAMES = 64
+_FRAMES_IN_CACHE = 1 << 15
 
 
 def mono(frames: np.ndarray, channel: Channel) -> np.ndarray:
@@ -18,13 +19,7 @@ def mono(frames: np.ndarray, channel: Channel) -> np.ndarray:
     if channel != "mix" or channels == 1:
         return np.ascontiguousarray(frames[:, 0 if channel == "mix" else channel])
     if channels == 2 and frames.dtype == np.int16:
-        # The commonest case, twice as fast: each frame is the two halves of one number.
-        pairs = np.ascontiguousarray(frames).view(np.int32)[:, 0]
-        sums = pairs >> 16
-        sums += pairs.astype(np.int16)
-        mix = sums.astype(np.float32)
-        mix *= 1 / 65536
-        return mix
+        return _mix_pairs(frames)
     # Column by column: NumPy's mean over a short last axis is many times slower.
     total = frames[:, 0].astype(np.float32)
     with np.errstate(all="ignore"):
@@ -32,6 +27,19 @@ def mono(frames: np.ndarray, channel: Channel) -> np.ndarray:
             total += frames[:, column]
         total /= channels * (32768 if frames.dtype == np.int16 else 1)
     return total
+
+
+def _mix_pairs(frames: np.ndarray) -> np.ndarray:
+    """The commonest case, faster: a frame of 16-bit stereo is the two halves of one number."""
+    pairs = np.ascontiguousarray(frames).view(np.int32)[:, 0]
+    mix = np.empty(len(pairs), np.float32)
+    for start in range(0, len(pairs), _FRAMES_IN_CACHE):
+        part = slice(start, start + _FRAMES_IN_CACHE)
+        sums = pairs[part] >> 16
+        sums += pairs[part].astype(np.int16)
+        mix[part] = sums
+    mix *= 1 / 65536
+    return mix
 
 
 def instead_of_mix(blocks: Sequence[np.ndarray]) -> int | None:
