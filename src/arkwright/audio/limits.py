@@ -11,6 +11,7 @@ MAX_COMMAND_BYTES = 16 << 30
 MAX_OVERSHOOT_SECONDS = 0.5
 # How much audio a file may lack of what its header promises.
 MAX_MISSING_SECONDS = 0.1
+MAX_MISSING_SHARE = 0.1
 # One step of a container's clock: forwards, which inserts silence, and back, which drops samples.
 MAX_GAP_SECONDS = 3600
 MAX_OVERLAP_SECONDS = 1.0

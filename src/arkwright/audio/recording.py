@@ -58,7 +58,8 @@ def is_nearly_whole(promised: int, present: int, header: int, bytes_per_second: 
     missing = promised - present
     # RIFF's own size leaves out the first 8 bytes.
     counts_header = missing in (header, header - 8)
-    return counts_header or missing <= limits.MAX_MISSING_SECONDS * bytes_per_second
+    moment = min(limits.MAX_MISSING_SECONDS * bytes_per_second, limits.MAX_MISSING_SHARE * promised)
+    return counts_header or missing <= moment
 
 
 def check_length(length: int, sample_rate: int) -> None:
