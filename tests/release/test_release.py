@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -161,6 +162,21 @@ def test_a_rerun_decodes_nothing_and_keeps_the_lists(saved, project):
     assert chunk_files(project) == chunks
     command(project, "verify", "results")
     assert_loaders_resume(saved, project)
+
+
+def test_a_stored_chunk_that_would_now_be_decoded_otherwise_is_redone_alone(saved):
+    path = WITH_SHARDS / "corpus/both.wav"
+    status, (frames, rate) = path.stat(), soundfile.read(path, dtype="int16")
+    # The release would have stored the mix of these too, under the same name.
+    soundfile.write(path, np.stack([frames[:, 0], -frames[:, 0]], axis=1), rate)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    before = chunk_files(WITH_SHARDS)
+    snakemake(WITH_SHARDS, "lists")
+    after = chunk_files(WITH_SHARDS)
+    records = [name for name in before if name.startswith("shards") and name.endswith(".record")]
+    assert sum(after[name] != before[name] for name in records) == 1 < len(records)
+    rows = pq.read_table(WITH_SHARDS / "results/train/manifest.parquet").to_pylist()
+    assert {row["recording_channel"] for row in rows if row["original_key"] == "ann-both.1"} == {0}
 
 
 def numbers(project):

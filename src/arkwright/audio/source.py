@@ -1,4 +1,4 @@
-"""Where audio is to be found. Light to import: the plan uses it and opens no audio."""
+"""Where audio is to be found. Light to import: the plan uses it."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ from arkwright.corpora.utterance import Entry
 
 
 def read_source(options: SourceOptions, watch: Callable[[str], None]) -> Iterator[Entry]:
-    """One utterance or one reject for each entry of a source. No audio is opened.
+    """One utterance or one reject for each entry of a source. Audio is seldom opened.
 
     `watch` is given each file that is read or looked for, and each folder that is listed, before
     that happens. While none of those changes, the result stays the same.

@@ -23,8 +23,9 @@ from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
+from arkwright.speech.plan.older_chunks import OlderChunks, decoder_version
 from arkwright.speech.plan.respelling import respell
-from arkwright.speech.plan.states import write_states
+from arkwright.speech.plan.states import has_states, write_states
 from arkwright.store.clean import names_in_store
 from arkwright.store.facts import Planned
 from arkwright.store.file_states import FileState
@@ -101,7 +102,7 @@ class _Planner:
     def __init__(self, job: Job[SourceSettings]) -> None:
         self.watchlist = Watchlist()
         self.maybe_stored: set[str] = set()
-        self._job = job
+        self._job, self._older = job, OlderChunks(job.root)
         self._here = os.getcwd() + os.sep
         for path in job.settings.text.files():
             self.watchlist.add(path)
@@ -187,7 +188,10 @@ class _Planner:
         # As plain tuples, which `json` writes without copying them first.
         rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
         states = [[*state.values()] if isinstance(state, dict) else state for state, _ in groups]
-        audio = write_part(job, (decoding, rows), states, job.settings.audio_version)
+        version = decoder_version(group[0].audio for _, group in groups)
+        audio = write_part(job, (decoding, rows), states, job.settings.audio_version, *version)
+        if not has_states(job.root, audio):  # so it is new, or older than they are
+            self._older.withdraw_if_wrong(audio)
         write_states(job, audio, [state for state, group in groups for _ in group])
         return Chunk(
             audio,

@@ -17,6 +17,10 @@ def write_states(job: Job[Any], audio: str, states: list[Any]) -> None:
     job.write(_path(job.root, audio), json.dumps(states))
 
 
+def has_states(root: Path, audio: str) -> bool:
+    return _path(root, audio).exists()
+
+
 def read_states(root: Path, audio: str) -> list[Any]:
     return json.loads(_path(root, audio).read_bytes())
 
