@@ -237,10 +237,10 @@ def test_float_samples_a_little_over_full_scale_saturate():
     ("data", "words"),
     [
         (sphere(b"ajkg", 8, "ulaw,embedded-shorten-v2.00", 1), ["ulaw,embedded", "sph2pipe"]),
-        (by_soundfile(tones(), "AU"), ["Sun AU", "ffmpeg"]),
+        (b"ajkg\x02", ["Shorten", "ffmpeg"]),
         (patched(by_soundfile(tones()), 20, b"\x34\x12"), ["0x1234", "ffmpeg"]),
     ],
-    ids=["shorten", "au", "wav"],
+    ids=["shorten", "bare", "wav"],
 )
 def test_a_missing_codec_is_named_with_the_remedy(data, words):
     error = refusal(data)

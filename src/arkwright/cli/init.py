@@ -10,7 +10,7 @@ import yaml
 
 from arkwright.atomic import write_atomically
 from arkwright.bundle import HOME
-from arkwright.corpora.detect import detect
+from arkwright.corpora.detect import audio_only_notes, detect
 from arkwright.errors import ArkwrightError
 
 _CONFIG = Path("config/config.yaml")
@@ -53,12 +53,15 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.corpus is None:
         files |= _bundled("demo")
     else:
-        splits = _detect_from(folder, arguments.corpus)
+        splits, notes = _detect_from(folder, arguments.corpus)
         files[_CONFIG] = (_CONFIG_HEADER + _to_yaml(splits)).encode()
         files = {name: content for name, content in files.items() if "examples" not in name.parts}
     _write_new(folder, files)
     if arguments.corpus is not None:
-        print(f"{_to_yaml(splits)}\nThis is in {folder / _CONFIG}. Check it, then run:")
+        print(_to_yaml(splits))
+        for note in notes:
+            print(f"Note: {note}\n")
+        print(f"This is in {folder / _CONFIG}. Check it, then run:")
     else:
         print(f"{folder / _CONFIG} names the demo corpus. To run it:")
     print(f"  cd {shlex.quote(str(folder))} && snakemake -j 2")
@@ -73,11 +76,12 @@ def _bundled(*folders: str) -> dict[Path, bytes]:
     }
 
 
-def _detect_from(folder: Path, corpus: Path) -> dict[str, Any]:
-    """The corpus's splits. Paths inside `folder` are relative, so that it can be moved."""
+def _detect_from(folder: Path, corpus: Path) -> tuple[dict[str, Any], list[str]]:
+    """The splits, and notes. Paths inside `folder` are relative, so that it can be moved."""
     # abspath would take `link/..` for the folder that holds the link.
     corpus = corpus.resolve() if ".." in corpus.parts else corpus.absolute()
     splits = detect(corpus)
+    notes = audio_only_notes(splits)
     for split in splits.values():
         for source in split["sources"]:
             path = Path(source["path"])
@@ -85,7 +89,7 @@ def _detect_from(folder: Path, corpus: Path) -> dict[str, Any]:
                 if path.is_relative_to(top):
                     relative = str(path.relative_to(top))
                     source["path"] = f"./{relative}" if relative.startswith("~") else relative
-    return splits
+    return splits, notes
 
 
 def _to_yaml(splits: dict[str, Any]) -> str:

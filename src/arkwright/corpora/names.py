@@ -27,8 +27,16 @@ ROLES = {
 RESERVED_FIELDS = frozenset({"wav", "txt", *ROLES} - {"audio", "text"})
 """Names that the outputs give a meaning to, so that no other field may travel under them."""
 
+RARER_SUFFIXES = frozenset({
+    "3g2", "3ga", "3gp", "3gpp", "ac3", "aifc", "ape", "asf", "avi", "awb", "bwf", "dss", "eac3",
+    "f4v", "flv", "m2ts", "m4b", "m4v", "mka", "mkv", "mov", "mp2", "mpeg", "mpg", "mpga", "mts",
+    "mxf", "nist", "ogv", "rf64", "rmvb", "shn", "spx", "tak", "tta", "vob", "voc", "weba", "wmv",
+    "wv",
+})  # fmt: skip
+"""Mostly video. Such a file gives way to one of the same stem with a more usual suffix."""
 AUDIO_SUFFIXES = tar.AUDIO_SUFFIXES.union(
-    ["wave", "mp4", "aac", "oga", "sph", "aif", "aiff", "au", "caf", "amr", "webm", "w64"]
+    ["wave", "mp4", "aac", "oga", "sph", "aif", "aiff", "au", "caf", "amr", "webm", "w64"],
+    RARER_SUFFIXES,
 )
 
 # Surrogates stand for the bytes of a file name that is not UTF-8.

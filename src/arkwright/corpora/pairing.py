@@ -3,7 +3,7 @@
 import os
 from collections.abc import Container, Iterable, Iterator
 
-from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
+from arkwright.corpora.names import AUDIO_SUFFIXES, RARER_SUFFIXES, split_suffix
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Reject
 from arkwright.errors import ArkwrightError
@@ -13,10 +13,15 @@ from arkwright.reasons import Reason
 def audio_files(folder: str, names: Iterable[str]) -> Iterator[tuple[str, str]]:
     """The stem and path of each audio file among a folder's `names`."""
     prefix = os.path.join(folder, "")
+    usual, rarer = list[tuple[str, str]](), list[tuple[str, str]]()
     for name in names:
         stem, suffix = split_suffix(name)
         if suffix in AUDIO_SUFFIXES:
-            yield stem, prefix + name
+            (rarer if suffix in RARER_SUFFIXES else usual).append((stem, prefix + name))
+    yield from usual
+    # A video beside the audio that was taken from it is no second utterance.
+    taken = {stem for stem, _ in usual} if rarer else ()
+    yield from (file for file in rarer if file[0] not in taken)
 
 
 def without_audio(

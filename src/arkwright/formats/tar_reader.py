@@ -5,11 +5,12 @@ over headers.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO
 
 from arkwright.formats.tar import BLOCK
+from arkwright.formats.tar_samples import Family, Group, Member, short_key
 
 _MAX_EXTENSION = 1 << 20
 _END = bytes(BLOCK)
@@ -20,19 +21,6 @@ class DamagedTar(Exception):
         super().__init__(f"it is cut short or damaged near byte {position:,}")
 
 
-class Member(NamedTuple):
-    name: str
-    offset: int
-    size: int
-    is_link: bool
-    data: bytes | None = None
-    """Only from a stream, which cannot go back for it."""
-
-
-Group = dict[str, Member]
-"""The members of one sample, by suffix."""
-
-
 class Shard:
     """A plain tar on disk, read `in_place`; or any stream, read once from start to end."""
 
@@ -40,32 +28,40 @@ class Shard:
         self._file, self._position, self._is_stream = file, 0, not in_place
         self._read = partial(os.pread, file.fileno()) if in_place else self._read_on
 
-    def groups(self) -> Iterator[tuple[str, Group]]:
-        """The members of each stem, cut at the last dot as in WeNet; then any damage is raised.
+    def groups(self, audio_suffixes: Container[str]) -> Iterator[tuple[str, Group]]:
+        """Each sample's key and members; then any damage is raised.
 
-        The `tar` program keeps no order, so only in a stream must they be neighbours.
+        The `tar` program keeps no order, so only in a stream must members be neighbours.
         """
-        groups: list[tuple[str, Group]] = []
-        latest: dict[str, Group] = {}
-        group, is_stream = None, self._is_stream
+        families: list[Family] = []
+        latest: dict[str, Family] = {}
+        family, current, is_stream = None, "", self._is_stream
         try:
             for member in self._members():
                 stem, _, suffix = member.name.removeprefix("./").rpartition(".")
                 # Files such as README and macOS's `._NAME` belong to no sample.
                 if "/" in suffix or not suffix or stem.rpartition("/")[2][:1] in ".":
                     continue
-                if stem not in latest or suffix in latest[stem]:
-                    if is_stream:
-                        yield from groups
-                        groups, latest = [], {}
-                    latest[stem] = {}
-                    groups.append((stem, latest[stem]))
-                group = latest[stem]
+                family = latest.get(key := short_key(stem) if "." in stem else stem)
+                if family is None or suffix in family.groups.get(stem, ()):
+                    if is_stream and families:
+                        yield from families.pop().take()
+                        latest = {}
+                    family = latest[key] = Family(key, audio_suffixes)
+                    families.append(family)
+                elif is_stream and stem != current and family.is_wenet():
+                    yield from family.take()
+                current, group = stem, family.groups.setdefault(stem, {})
                 group[suffix] = member._replace(data=self.content(member)) if is_stream else member
         except DamagedTar:
-            yield from (each for each in groups if each[1] is not group)
+            # The sample that was being read may lack members.
+            if family and family.is_wenet():
+                del family.groups[current]
+            elif family:
+                families.remove(family)
+            yield from (sample for each in families for sample in each.take())
             raise
-        yield from groups
+        yield from (sample for each in families for sample in each.take())
 
     def content(self, member: Member) -> bytes:
         data = self._read(member.size, member.offset) if member.data is None else member.data

@@ -3,6 +3,7 @@
 import re
 from contextlib import ExitStack
 
+from arkwright.audio.decoders import rare
 from arkwright.audio.decoders.sphere import open_sphere
 from arkwright.audio.decoders.tags import without_leading_tags, without_trailing_tags
 from arkwright.audio.decoders.wav import open_wav
@@ -22,15 +23,7 @@ _SIGNATURES = {
     "matroska": rb"\x1a\x45\xdf\xa3",
     "aiff": rb"FORM....AIF[FC]",
 }
-_UNSUPPORTED = {
-    "AMR": rb"#!AMR",
-    "CAF": rb"caff",
-    "Monkey's Audio": rb"MAC ",
-    "Shorten": rb"ajkg",
-    "Sun AU": rb"\.snd",
-    "Wave64": rb"riff",
-    "WavPack": rb"wvpk",
-}
+_UNSUPPORTED = {"Shorten": rb"ajkg"}
 _HEAD_BYTES = 24
 
 
@@ -42,6 +35,9 @@ def open_recording(window: Window, resources: ExitStack, known_complete: bool) -
     audio = without_leading_tags(window)
     kind = _identify(audio.read(0, _HEAD_BYTES), _SIGNATURES)
     if kind is None:
+        for part in (window, audio):  # MPEG begins with zeros, which pass for padding
+            if name := _identify(part.read(0, rare.HEAD_BYTES), rare.SIGNATURES):
+                return rare.open_rare(part, resources, name)
         from arkwright.audio.decoders.mp3 import first_frame, open_mp3
 
         if (start := first_frame(audio)) is None:

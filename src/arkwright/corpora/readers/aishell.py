@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 
 from arkwright.audio.source import AudioSource
-from arkwright.corpora.pairing import audio_files, nothing_found, without_audio
+from arkwright.corpora.media import MediaFinder
+from arkwright.corpora.pairing import nothing_found, without_audio
 from arkwright.corpora.source import Source, folder_name
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
@@ -18,11 +19,11 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     transcript, texts = None, dict[str, str]()
     speakers = set[str]()
     is_whole_corpus = False
-    for folder, _, names in source.walk(source.path):
+    for folder, _, recordings in MediaFinder(source).walk(source.path):
         is_whole_corpus |= folder_name(folder) == "wav"
         if _SPEAKER.fullmatch(speaker := folder_name(folder)):
             speakers.add(speaker)
-        for key, path in audio_files(folder, names):
+        for key, path in recordings:
             speakers.add(speaker)
             if transcript is None and source.wants_transcripts:
                 transcript = _find_transcript(source, folder)

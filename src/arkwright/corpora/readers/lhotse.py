@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from arkwright.audio.source import AudioSource, Span
+from arkwright.corpora.lhotse_repeats import Supervisions
 from arkwright.corpora.locate import AudioLocator
 from arkwright.corpora.records import usual_roles
 from arkwright.corpora.source import Source
@@ -112,6 +113,7 @@ class _Reader:
                 yield self._entry(key, {}, recordings[key], place)
 
     def cuts(self, path: str) -> Iterator[Utterance | Reject]:
+        held = Supervisions()
         for place, cut in self.items(path):
             if isinstance(cut, Reject):
                 yield cut
@@ -123,10 +125,15 @@ class _Reader:
                 continue
             recording = self._recording(cut["recording"], place)
             for item in supervisions:
-                yield self._entry(_name(item, "id"), item, recording, place, cut.get("start", 0))
+                if item.get("channel") != cut.get("channel"):
+                    item["channel"] = _channel_in_cut(cut.get("channel"), item.get("channel"))
+                entry = self._entry(_name(item, "id"), item, recording, place, cut)
+                if not held.add(entry, item, cut):
+                    yield entry
             if not supervisions:
-                stretch = {it: cut[it] for it in cut.keys() & {"start", "duration", "channel"}}
-                yield self._entry(key, stretch, recording, place)
+                stretch = {it: cut[it] for it in cut.keys() & {"duration", "channel"}}
+                yield self._entry(key, stretch, recording, place, cut)
+        yield from held.each_once(path)
 
     def _recording(self, item: _Item, place: str) -> _Recording | BadEntry:
         sources, transforms = item.get("sources"), item.get("transforms") or []
@@ -156,7 +163,12 @@ class _Reader:
         raise BadEntry(f"a source at {place} is of type {kind!r}, not a file or a command")
 
     def _entry(
-        self, key: str, item: _Item, recording: _Recording | BadEntry, place: str, offset: Any = 0
+        self,
+        key: str,
+        item: _Item,
+        recording: _Recording | BadEntry,
+        place: str,
+        cut: _Item | None = None,
     ) -> Utterance | Reject:
         if item.get("text"):
             self._source.has_transcripts = True
@@ -165,15 +177,31 @@ class _Reader:
         try:
             audio, channel = _choose_channel(recording, item.get("channel"))
             start, duration = item.get("start", 0), item.get("duration")
+            offset = cut.get("start", 0) if cut else 0
             if not _is_list_of((int, float), [start, offset]):
                 raise BadEntry("the start is not a number", Reason.BAD_SEGMENT)
-            span = self._spans.parse(place, round(offset + start, 9), None, duration, channel)
+            # A cut starts on a sample, so the sum may fall just before the recording.
+            start = 0 if cut and -_TOLERANCE < offset + start < 0 else round(offset + start, 9)
+            span = self._spans.parse(place, start, None, duration, channel)
             if not span.start and span.end and abs(span.end - recording.duration) <= _TOLERANCE:
                 span = Span(channel=channel)
             text, fields = as_text(item.get("text"), "transcript"), _fields(item)
+            if cut and cut.get("custom") and (shared := _fields({"custom": cut["custom"]})):
+                own = fields or {}
+                fields = shared | own
+                if "extra" in shared:
+                    fields["extra"] = shared["extra"] | own.get("extra", {})
         except BadEntry as fault:
             return fault.reject(key, place)
         return Utterance(key, audio, text, (fields or {}).get("speaker"), place, span, fields)
+
+
+def _channel_in_cut(of_cut: Any, own: Any) -> Any:
+    """Lhotse loads the cut's channels. A supervision can only choose among several."""
+    if isinstance(of_cut, list):
+        chosen = own if isinstance(own, list) else [own]
+        return own if all(channel in of_cut for channel in chosen) else of_cut
+    return own if of_cut is None else of_cut
 
 
 def _choose_channel(recording: _Recording, wanted: Any) -> tuple[AudioSource, int | None]:

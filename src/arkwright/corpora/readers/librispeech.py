@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 
 from arkwright.audio.source import AudioSource
-from arkwright.corpora.pairing import audio_files, nothing_found, without_audio
+from arkwright.corpora.media import MediaFinder
+from arkwright.corpora.pairing import nothing_found, without_audio
 from arkwright.corpora.source import Source, parent
 from arkwright.corpora.utterance import Reject, Utterance
 
@@ -13,12 +14,12 @@ from arkwright.corpora.utterance import Reject, Utterance
 def read(source: Source) -> Iterator[Utterance | Reject]:
     genders_near = cache(lambda part: _genders(source, part))
     found = False
-    for folder, _, names in source.walk(source.path):
+    for folder, names, recordings in MediaFinder(source).walk(source.path):
         paths = [os.path.join(folder, name) for name in names if name.endswith(".trans.txt")]
         tables = {path: source.table(path) for path in paths if source.wants_transcripts}
         if any(tables.values()):
             source.has_transcripts = True
-        for key, path in audio_files(folder, names):
+        for key, path in recordings:
             found = True
             text = next((table.pop(key) for table in tables.values() if key in table), None)
             speaker = key.partition("-")[0]

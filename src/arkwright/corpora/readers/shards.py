@@ -22,6 +22,7 @@ SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
+    assumed = set[str]()
     for path in _tars(source):
         source.watch(path)
         try:
@@ -31,12 +32,18 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
                         f"{path}: is compressed, but audio is read in place from plain tars; "
                         "decompress it with gunzip, bunzip2, unxz or unzstd"
                     )
-                yield from _read_tar(source, Shard(file, in_place=True), path)
+                yield from _read_tar(source, Shard(file, in_place=True), path, assumed)
         except DamagedTar as error:
             problem = f"is not a whole tar: {error}; copy or make it again"
             raise ArkwrightError(f"{path}: {problem}") from None
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise ArkwrightError(f"{path}: cannot read this shard: {error.strerror}") from None
+    if assumed:
+        logger.warning(
+            f"{source.path}: the {', '.join(sorted(assumed)[:5])} members were taken as "
+            "transcripts, as their samples have no other. If they are not, set "
+            "`transcripts: false`."
+        )
 
 
 def _tars(source: Source) -> list[str]:
@@ -59,9 +66,11 @@ def _tars(source: Source) -> list[str]:
     return tars
 
 
-def _read_tar(source: Source, shard: Shard, path: str) -> Iterator[Utterance | Reject]:
+def _read_tar(
+    source: Source, shard: Shard, path: str, assumed: set[str]
+) -> Iterator[Utterance | Reject]:
     left_out = set[str]()
-    for stem, group in shard.groups():
+    for stem, group in shard.groups(AUDIO_SUFFIXES):
         key, place = unescape_key(stem), f"{path}:{stem.encode(errors='backslashreplace').decode()}"
         try:
             sample = read_sample(shard, group, source.options.encoding, source.wants_transcripts)
@@ -72,9 +81,13 @@ def _read_tar(source: Source, shard: Shard, path: str) -> Iterator[Utterance | R
             yield fault.reject(key, place)
             continue
         left_out.update(sample.opaque)
+        if sample.assumed:
+            assumed.add(sample.assumed)
         clip = AudioSource(path, sample.audio.offset, sample.audio.size)
         yield Utterance(key, clip, text, (fields or {}).get("speaker"), place, fields=fields)
-    if unread := sorted({*map(str.lower, left_out)} - ARRAY_SUFFIXES - AUDIO_SUFFIXES):
+    expected = ARRAY_SUFFIXES | AUDIO_SUFFIXES
+    names = {name.lower() for name in left_out}
+    if unread := sorted(name for name in names if name.rpartition(".")[2] not in expected):
         logger.warning(
             f"{path}: some {', '.join(unread)} members were left out, as they are not text or not "
             "a JSON object. If they are text in another encoding, state the source's `encoding`."

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from arkwright.audio.source import AudioSource
+from arkwright.corpora.media import MediaFinder
 from arkwright.corpora.names import derive_key
-from arkwright.corpora.pairing import audio_files, nothing_found
+from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.source import Source, folder_name, parent
 from arkwright.corpora.utterance import Reject, Utterance
 
@@ -16,9 +17,9 @@ _GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 def read(source: Source) -> Iterator[Utterance | Reject]:
     genders_near = cache(lambda folder: _genders(source, folder))
     found = False
-    for folder, _, names in source.walk(source.path):
+    for folder, _, recordings in MediaFinder(source).walk(source.path):
         video, speaker = folder_name(folder), folder_name(parent(folder))
-        for stem, path in audio_files(folder, names):
+        for stem, path in recordings:
             found = True
             gender = genders_near(parent(parent(folder))).get(speaker)
             fields = {"gender": gender} if gender else None

@@ -6,12 +6,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from arkwright.corpora.names import AUDIO_SUFFIXES
 from arkwright.corpora.shard_samples import OWN_SUFFIXES, ShardSample, read_sample
 from arkwright.corpora.values import BadEntry
 from arkwright.errors import ArkwrightError
 from arkwright.formats.decompression import decompress
 from arkwright.formats.tar import unescape_key
-from arkwright.formats.tar_reader import Group, Shard
+from arkwright.formats.tar_reader import Shard
+from arkwright.formats.tar_samples import Group
 from arkwright.loader.speech.options import ReadOptions
 from arkwright.loader.speech.sample import STREAMED, Sample, SampleError
 from arkwright.loader.speech.sources.storage import is_url, open_stream, unreadable, wait_to_retry
@@ -25,7 +27,7 @@ def read_shard(location: str, options: ReadOptions) -> Iterator[Sample | SampleE
         try:
             with open_stream(location, options) as file, decompress(file) as stream:
                 shard = Shard(stream, stream is file and not is_url(location) and file.seekable())
-                for stem, group in islice(shard.groups(), done, None):
+                for stem, group in islice(shard.groups(AUDIO_SUFFIXES), done, None):
                     # Servers drop connections that idle in training, so progress starts afresh.
                     done, failures = done + 1, 0
                     yield _sample(location, shard, stem, group)
@@ -60,7 +62,7 @@ def _fields(shard: Shard, group: Group, found: ShardSample) -> dict[str, Any]:
             )
         elif member is not found.audio:
             fields[suffix] = shard.content(member)
-    if not found.values.keys() <= OWN_SUFFIXES:
+    if not fields.keys() <= OWN_SUFFIXES:
         # Where two names fit one role, neither is taken, and both stay as bytes.
         with suppress(BadEntry):
             record, layout = found.record()

@@ -1,0 +1,191 @@
+"""Recognising the format of a folder tree or a list file."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import import_module
+from itertools import islice
+from typing import Any
+
+from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
+from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.readers import jsonl, table
+from arkwright.corpora.readers.lhotse import KINDS, manifest_kind
+from arkwright.corpora.records import usual_role
+from arkwright.corpora.source import Source, parent
+from arkwright.corpora.utterance import Utterance
+from arkwright.errors import ArkwrightError
+from arkwright.formats.jsonlines import parse_object, without_comments
+from arkwright.formats.textfile import read_lines
+
+SPLIT_WORD = re.compile(
+    r"(?<![a-z])(train(ing)?|dev|val(id(ation)?)?|test(ing)?|eval(uation)?)(?![a-z])", re.IGNORECASE
+)
+# Only ASCII is looked for, so any encoding will do; this one never fails.
+_ANY_ENCODING = "latin-1"
+# When a folder has lists of several formats, they describe the same audio; the first here is used.
+_LIST_FORMATS = ("kaldi", "commonvoice", "ljspeech", "lhotse", "jsonl", "table", "shards")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_BINARY_TABLES = (*_WORKBOOKS, ".parquet")
+_LISTS = (".scp", *jsonl.SUFFIXES, *table.SUFFIXES, *_BINARY_TABLES)
+_CLIP_FOLDERS = ("wavs", "wav", "audio", "clips")
+_ENTRIES_TO_TRY = 20
+
+Tree = dict[str, list[str]]
+"""The files of each folder."""
+Found = dict[str, Any]
+"""A source, as it is written in a configuration."""
+
+
+def list_sources(path: str) -> list[Found]:
+    """The one source that a file is, or none."""
+    format = "shards" if path.endswith(".tar") else _list_format(path)
+    return [{"format": format, "path": path}] if format else []
+
+
+def sources_in(top: str, tree: Tree) -> list[Found]:
+    audio = {
+        folder: found
+        for folder, files in tree.items()
+        if (found := [name for name in files if split_suffix(name)[1] in AUDIO_SUFFIXES])
+    }
+
+    def parts(format: str, depth: int, matches: Callable[[str], Any], within: Tree) -> list[Found]:
+        """The folders `depth` above those that match, but none above the top."""
+        found = []
+        for folder in filter(matches, within):
+            for _ in range(depth):
+                folder = folder if folder == top else os.path.dirname(folder)
+            found.append(folder)
+        return [{"format": format, "path": folder} for folder in dict.fromkeys(found)]
+
+    return (
+        _lists(tree)
+        or parts("librispeech", 2, lambda f: any(n.endswith(".trans.txt") for n in tree[f]), tree)
+        or parts("aishell", 1, lambda f: audio[f][0].startswith("BAC009S"), audio)
+        or parts("voxceleb", 2, lambda f: re.search(r"(^|/)id\d{5}$", parent(f)), audio)
+        or parts(
+            "shards", 0, lambda f: not audio and any(n.endswith(".tar") for n in tree[f]), tree
+        )
+        or _audio_folders(top, list(audio))
+    )
+
+
+def _lists(tree: Tree) -> list[Found]:
+    paths: dict[str | None, list[str]] = {}
+    for folder, files in tree.items():
+        recordings = {stem for stem, suffix in map(split_suffix, files) if suffix in AUDIO_SUFFIXES}
+        for name in files:
+            # Notes on one recording, and the lock file of an open spreadsheet, are no lists.
+            if name.startswith("~$") or (name.endswith(".json") and name[:-5] in recordings):
+                continue
+            if name.lower().removesuffix(".gz").endswith(_LISTS) or name == "shards_list.txt":
+                path = os.path.join(folder, name)
+                paths.setdefault(_list_format(path), []).append(path)
+    for format in _LIST_FORMATS:
+        if chosen := list(_without_repeats(format, paths.get(format, []))):
+            return [{"format": format, "path": os.path.normpath(path)} for path in chosen]
+    return []
+
+
+def _without_repeats(format: str, paths: list[str]) -> Iterator[str]:
+    """Leave out the lists that only repeat, or go with, what others hold."""
+    names = [os.path.basename(path) for path in paths]
+    if format == "kaldi":
+        # Kaldi keeps copies for its jobs in subfolders, and drafts in `local`.
+        folders = [os.path.dirname(path) for path in paths]
+        kept = [f for f in folders if not f.startswith(tuple(other + "/" for other in folders))]
+        yield from [f for f in kept if "local" not in f.split("/")[-3:-1]] or kept
+    elif format == "commonvoice":
+        choices = ({"train.tsv", "dev.tsv", "test.tsv"}, {"validated.tsv"}, set(names))
+        wanted = next((choice for choice in choices if choice.intersection(names)), set())
+        yield from (path for path, name in zip(paths, names, strict=True) if name in wanted)
+    elif format == "lhotse":
+        kinds = [manifest_kind(name) for name in names]
+        best = next((kind for kind in KINDS if kind in kinds), None)
+        yield from (path for path, kind in zip(paths, kinds, strict=True) if kind == best)
+    else:
+        saved = {split_suffix(path)[0] for path in paths if not path.endswith(_BINARY_TABLES)}
+        for path in paths:
+            if not (path.endswith(_BINARY_TABLES) and split_suffix(path)[0] in saved):
+                yield path
+
+
+def first_audio(found: Found) -> str | None:
+    """The first audio that a source's reader comes to, if it does so soon."""
+    with suppress(ArkwrightError):
+        source = Source(SourceOptions.parse(found), watch=lambda path: None)
+        entries = import_module(f"arkwright.corpora.readers.{found['format']}").read(source)
+        for entry in islice(entries, _ENTRIES_TO_TRY):
+            if isinstance(entry, Utterance):
+                return entry.audio.location
+    return None
+
+
+def _list_format(path: str) -> str | None:
+    """The format of a list file, from its name and its first lines."""
+    name = os.path.basename(path).lower().removesuffix(".gz")
+    if name.endswith(".scp"):
+        return "kaldi" if name.startswith("wav.scp") else None
+    with suppress(ArkwrightError, ValueError):
+        if name.endswith(_WORKBOOKS):
+            return _table_format(path)
+        if not name.endswith(".parquet") and (format := _text_format(path)):
+            return format
+    # JSON comes in many shapes, and only the reader knows them all.
+    if name.endswith((*jsonl.SUFFIXES, ".parquet")):
+        format = "table" if name.endswith(".parquet") else "jsonl"
+        audio = first_audio({"format": format, "path": path, "transcripts": False})
+        if audio and split_suffix(audio)[1] in AUDIO_SUFFIXES:
+            return format
+    return None
+
+
+def _text_format(path: str) -> str | None:
+    first = next(without_comments(read_lines(path, _ANY_ENCODING)), (0, ""))[1].strip()
+    if first.startswith("{"):
+        record = parse_object(first)
+        if record.keys() & {"recording_id", "sources", "supervisions"} and "id" in record:
+            return "lhotse"
+        return "jsonl" if "audio" in map(usual_role, record) else None
+    if first.startswith("[") and path.removesuffix(".gz").endswith(jsonl.SUFFIXES):
+        return None
+    if first.endswith(".tar"):
+        return "shards"
+    if (format := _table_format(path)) or "|" not in first:
+        return format
+    folder, name = os.path.split(path)
+    has_clips = any(os.path.isdir(os.path.join(folder, clips)) for clips in _CLIP_FOLDERS)
+    return "ljspeech" if has_clips or name == "metadata.csv" else None
+
+
+def _table_format(path: str) -> str | None:
+    header = table.open_table(path, _ANY_ENCODING).names
+    if {"client_id", "path", "sentence"} <= set(header):
+        return "commonvoice"
+    return "table" if "audio" in map(usual_role, header) else None
+
+
+def _audio_folders(top: str, folders: list[str]) -> list[Found]:
+    if not folders:
+        return []
+
+    def below(root: str) -> list[str]:
+        """The first folder on the way from `root` to each folder of audio; "." for itself."""
+        ways = (os.path.relpath(folder, root).split("/")[0] for folder in folders)
+        return sorted(set(ways) - {".."})
+
+    def unwrapped(root: str) -> str:
+        while len(names := below(root)) == 1 and names != ["."]:
+            root = os.path.normpath(os.path.join(root, names[0]))
+        return root
+
+    roots = [unwrapped(top)]
+    if all(SPLIT_WORD.search(name) for name in below(roots[0])):
+        roots = [unwrapped(os.path.normpath(os.path.join(roots[0], n))) for n in below(roots[0])]
+    # Where all the audio is in subfolders, those are most often speakers.
+    return [
+        {"format": "folder", "path": root} | ({} if "." in below(root) else {"speaker_from": "top"})
+        for root in roots
+    ]
