@@ -11,13 +11,16 @@ WITHOUT_SLURM = SLURM_CONF=/dev/null
 # Container images often set this, and each of the many short jobs would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-wheel test-cluster lint reference graph
+.PHONY: demo test test-models test-wheel test-cluster lint reference graph
 
 demo: $(VENV)/has-base
 	$(BIN)/snakemake -j $(JOBS)
 
 test: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -n $(JOBS)
+
+test-models: $(VENV)/has-test
+	$(WITHOUT_SLURM) $(BIN)/pytest -m models tests/loader/test_demo.py tests/workflow/test_whisper.py
 
 test-wheel: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -m wheel tests/install

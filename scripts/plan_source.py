@@ -1,7 +1,9 @@
 """Read one source, and cut it into chunks."""
 
+from arkwright.speech.chunk.older import OlderChunks
 from arkwright.speech.plan.source import SourceSettings, plan_source
 from arkwright.store.script import start_job
 
 with start_job(SourceSettings) as job:
-    plan_source(job, job.output.plan, job.output.watchlist)
+    older = OlderChunks(job.root)
+    plan_source(job, job.output.plan, job.output.watchlist, older.withdraw_if_wrong)

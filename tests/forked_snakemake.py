@@ -8,7 +8,13 @@ import os
 import sys
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["snakemake.cli", "arkwright.config"])
+_CONTEXT.set_forkserver_preload(
+    [
+        *("snakemake.cli", "snakemake.report.html_reporter", "smart_open", "yte"),
+        *("snakemake_executor_plugin_slurm", "snakemake_executor_plugin_cluster_generic"),
+        *("arkwright.wiring.run", "arkwright.wiring.speech", "arkwright.wiring.parallel"),
+    ]
+)
 
 
 def run_in_fork(arguments, folder, output):

@@ -13,6 +13,8 @@ from arkwright.speech.chunk.index import INDEX_SUFFIX, read_index
 from arkwright.speech.chunk.pack import measure_chunk
 from arkwright.speech.gather.account import AccountSettings, account_for
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
+from arkwright.speech.plan.states import write_states
+from arkwright.store.file_states import file_state
 from arkwright.store.job import Job, Order
 
 OPPOSED = by_soundfile(np.stack([tones(), -tones()], axis=1))
@@ -20,7 +22,7 @@ RECORD = "store/shards/{audio}.record"
 
 
 def job_in(root, record, settings=None):
-    order = Order("step", "lists", str(root), str(root / record), {}, {"split": "dev"}, {}, {})
+    order = Order("step", "lists", str(root), str(root / record), {}, {"split": "dev"}, {}, {}, {})
     return Job(order, settings)
 
 
@@ -38,6 +40,7 @@ def decoded(tmp_path):
     rows = [(k, AudioSource(f"{tmp_path}/{k}.wav"), span) for k, (_, span) in recordings.items()]
     planner = job_in(tmp_path, "plan.record")
     audio = write_part(planner, [Decoding(RATE, "mix", [1.0], 1, 30.0, 0), rows])
+    write_states(planner, audio, [file_state(source.location) for _, source, _ in rows])
     sources = write_part(planner, [f"list.csv:{line}" for line in range(len(rows))])
     job = job_in(tmp_path, RECORD.format(audio=audio))
     measure_chunk(job, audio)

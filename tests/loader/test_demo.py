@@ -68,6 +68,7 @@ def test_raw_lists_keep_the_speaker_and_channel_that_were_prepared(tmp_path, cap
     assert not caplog.text
 
 
+@pytest.mark.models
 def test_the_ctc_example_learns_the_training_set_on_two_ranks(demo_results):
     command = [sys.executable, ROOT / "examples/train_ctc.py", demo_results]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)

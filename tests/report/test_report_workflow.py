@@ -22,7 +22,7 @@ from arkwright.store.script import as_argument, make_job
 def test_without_transcripts_shards_or_features(tmp_path):
     stereo = np.stack([np.zeros(11025, np.int16), noise(1, 0.5, 22050)], axis=1)
     write_wav(tmp_path / "audio/one.wav", stereo, 22050)
-    source = {"format": "folder", "path": "audio"}
+    source = {"format": "folder", "path": "audio", "transcripts": False}
     config = {
         "splits": {"all": {"sources": [source], "speed_perturb": [0.9, 1.1]}},
         "audio": {"channel": 1},

@@ -127,7 +127,7 @@ def test_a_job_that_outlives_its_run_cannot_overwrite_a_later_runs_files(tmp_pat
         project.configure(vocab={"type": "word"})
         project.run("vocab")
         expected = snapshot(project.results)
-        assert b"owl" in expected["vocab/units.txt"] and is_alive(orphan)
+        assert b"fox" in expected["vocab/units.txt"] and is_alive(orphan)
         (tmp_path / "hold").unlink()
         wait_for(lambda: not is_alive(orphan))
     assert snapshot(project.results) == expected

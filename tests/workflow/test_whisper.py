@@ -26,6 +26,7 @@ def test_edit_distance():
     assert edit_distance("kitten", "sitting") == 3
 
 
+@pytest.mark.models
 def test_whisper_transcribes_the_english_demo(tmp_path):
     import torch
     from transformers import WhisperForConditionalGeneration, WhisperTokenizer

@@ -23,7 +23,6 @@ from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
-from arkwright.speech.plan.older_chunks import OlderChunks, decoder_version
 from arkwright.speech.plan.respelling import respell
 from arkwright.speech.plan.states import has_states, write_states
 from arkwright.store.clean import names_in_store
@@ -39,6 +38,8 @@ from arkwright.text.time_limit import SlowPattern
 logger = logging.getLogger(__name__)
 # A shard or a copy of audio, as in a subset of our own lists. Resolving every path would be slow.
 _MAY_BE_STORED = re.compile(r"\.tar$|[0-9a-f]{16}/\d+\.wav$")
+# The others may have a clock, which release 0.1.0 did not follow.
+_PLAIN_SUFFIXES = (".wav", ".flac", ".mp3", ".sph", ".aif", ".aiff", ".tar", ".ark")
 _BY_KEY = attrgetter("key")
 Entries = Iterable[Utterance | Reject]
 
@@ -56,8 +57,11 @@ class SourceSettings:
     audio_version: int
 
 
-def plan_source(job: Job[SourceSettings], plan: Path, watchlist: Path) -> None:
-    planner = _Planner(job)
+def plan_source(
+    job: Job[SourceSettings], plan: Path, watchlist: Path, check_stored: Callable[[str], None]
+) -> None:
+    """`check_stored` gets the name of each chunk whose states are not on record yet."""
+    planner = _Planner(job, check_stored)
     portions = _read(job, planner.watchlist.add)
     plans = {split: planner.plan(job.settings.decoding[split], it) for split, it in portions}
     job.write(plan, json.dumps(plans))
@@ -98,11 +102,15 @@ def _seconds(utterance: Utterance) -> float:
     return len(clip.samples) / clip.sample_rate
 
 
+def _is_plain(audio: AudioSource) -> bool:
+    return audio.is_command or audio.location.lower().endswith(_PLAIN_SUFFIXES)
+
+
 class _Planner:
-    def __init__(self, job: Job[SourceSettings]) -> None:
+    def __init__(self, job: Job[SourceSettings], check_stored: Callable[[str], None]) -> None:
         self.watchlist = Watchlist()
         self.maybe_stored: set[str] = set()
-        self._job, self._older = job, OlderChunks(job.root)
+        self._job, self._check_stored = job, check_stored
         self._here = os.getcwd() + os.sep
         for path in job.settings.text.files():
             self.watchlist.add(path)
@@ -188,10 +196,10 @@ class _Planner:
         # As plain tuples, which `json` writes without copying them first.
         rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
         states = [[*state.values()] if isinstance(state, dict) else state for state, _ in groups]
-        version = decoder_version(group[0].audio for _, group in groups)
+        version = [] if all(_is_plain(group[0].audio) for _, group in groups) else ["clock"]
         audio = write_part(job, (decoding, rows), states, job.settings.audio_version, *version)
-        if not has_states(job.root, audio):  # so it is new, or older than they are
-            self._older.withdraw_if_wrong(audio)
+        if not has_states(job.root, audio):
+            self._check_stored(audio)
         write_states(job, audio, [state for state, group in groups for _ in group])
         return Chunk(
             audio,

@@ -1,29 +1,20 @@
 """Chunks that release 0.1.0 decoded, where today's decoders may give another result.
 
-A chunk with a container that has a clock gets a new name. The others keep theirs, and are withdrawn
+The plan renames a chunk with a container that has a clock. The others are withdrawn
 only if a second look at their rejects and their mixed channels finds a difference.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from arkwright.atomic import remove
-from arkwright.audio.source import AudioSource
 from arkwright.reasons import DELIBERATE
 from arkwright.speech.chunk.index import INDEX_SUFFIX, read_index
 from arkwright.speech.plan.files import read_audio
 from arkwright.store.names import RECORD_SUFFIX, STORE, beside
 
-_PLAIN_SUFFIXES = (".wav", ".flac", ".mp3", ".sph", ".aif", ".aiff", ".tar", ".ark")
 _PLAIN_CODECS = {"wav", "rf64", "flac", "mp3", "sphere", "aiff"}
 # Past this, the chunk's own job does the looking, as it need not wait for others.
 _MOST_LOOKS = 50
-
-
-def decoder_version(sources: Iterable[AudioSource]) -> list[str]:
-    """What to add to a chunk's name."""
-    is_plain = all(it.is_command or it.location.lower().endswith(_PLAIN_SUFFIXES) for it in sources)
-    return [] if is_plain else ["clock"]
 
 
 class OlderChunks:
