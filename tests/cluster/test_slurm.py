@@ -42,7 +42,7 @@ def snakemake(folder, *arguments, env=None):
         process = subprocess.Popen(
             [sys.executable, "-m", "snakemake", *arguments],
             cwd=folder,
-            env=os.environ | (env or {}),
+            env=os.environ | {"ARKWRIGHT_VERBOSE": "1"} | (env or {}),
             stdout=output,
             stderr=output,
         )

@@ -30,9 +30,10 @@ def check_shared_audio(recordings: Collection[list[Utterance]], options: SourceO
         f"{example.audio.location}){advice}. If that is meant, set `shared_audio: true` on the "
         "source"
     )
-    has_times = len(_time_like(example)) + (example.span.start > 0 and not example.span.end) > 1
+    times = len(_time_like(example)) + (example.span.start > 0 and not example.span.end)
+    has_times = times > 1 or (times > 0 and most > 2)
     is_common = count >= _COMMON_SHARE * sum(map(len, recordings))
-    if most >= _MANY_ROWS or (is_common and (has_times or most > 2 or count >= _MANY_ROWS)):
+    if most >= _MANY_ROWS or (is_common and (has_times or count >= _MANY_ROWS)):
         raise ArkwrightError(message)
     logger.warning(message)
 
