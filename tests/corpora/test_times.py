@@ -114,14 +114,14 @@ def test_rows_without_keys_are_told_of_their_times(write, read):
 
 
 def test_how_many_texts_one_recording_may_have(write, read, caplog):
-    lines = [{"key": it, "wav": "/a.wav", "txt": it} for it in "abc"]
-    write({"two": lines[:2], "three": lines, "tasks": [it | {"task": it["key"]} for it in lines]})
+    lines = [{"key": it, "wav": "/a.wav", "txt": it} for it in "abcdefghij"]
+    write({"nine": lines[:9], "ten": lines, "tasks": [it | {"task": it["key"]} for it in lines]})
     check(read("jsonl", "tasks"))
     assert not caplog.text
-    check(read("jsonl", "two"))
+    check(read("jsonl", "nine"))
     assert "shared_audio" in caplog.text
-    with pytest.raises(ArkwrightError, match="3 rows give different texts"):
-        check(read("jsonl", "three"))
+    with pytest.raises(ArkwrightError, match="10 rows give different texts"):
+        check(read("jsonl", "ten"))
 
 
 def test_times_inside_the_audio_field(record, write, read):
