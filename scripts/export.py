@@ -2,8 +2,10 @@
 
 from importlib import import_module
 
-from arkwright.export.registry import ExportSettings
+from arkwright.export.base import ExportSettings
 from arkwright.store.script import start_job
 
 with start_job(ExportSettings) as job:
-    import_module(job.settings.module).export(job, job.input.files, job.output.files)
+    exporter, folder = import_module(job.settings.module), job.root / "export" / job.settings.name
+    options = exporter.Options.parse(job.settings.options)
+    exporter.export(job, folder, options, **job.settings.settings)

@@ -9,20 +9,22 @@ from arkwright.cli.main import main
 
 SNAKEFILE = """
 import arkwright
-from arkwright.export.registry import EXPORTERS, Export
+from arkwright.config.export import EXPORTERS
 from arkwright.speech.plan.screens import SCREENS
 
 configfile: "config.yaml"
 
 dropped = open("dropped").read()
 SCREENS["steps"] = lambda config, split: {"drop": dropped}
-EXPORTERS["count"] = lambda config: Export("steps", ["train/text"], ["lines"], {"unit": "rows"})
+EXPORTERS["count"] = "steps"
 
 include: arkwright.snakefile()
 """
 STEPS = """
 import pyarrow as pa
 import pyarrow.compute as pc
+from arkwright.export.base import Export
+from arkwright.settings import Settings
 
 def screen(rows, options):
     keys = rows["key"].to_pylist()
@@ -30,9 +32,15 @@ def screen(rows, options):
     rows = rows.append_column("loud_key", pc.utf8_upper(rows["key"]))
     return rows.append_column("reject_reason", reasons).append_column("reject_detail", reasons)
 
-def export(job, inputs, outputs):
-    count = len(inputs[0].read_text().splitlines())
-    job.write(outputs[0], f"{count} {job.settings.options['unit']}")
+class Options(Settings):
+    unit: str = "lines"
+
+def describe(config, options):
+    return Export(["train/text"], ["lines"], {"split": "train"})
+
+def export(job, folder, options, split):
+    count = len((job.root / split / "text").read_text().splitlines())
+    job.write(folder / "lines", f"{count} {options.unit}")
 """
 
 
@@ -42,6 +50,7 @@ def test_a_screen_adds_a_column_and_drops_a_row_and_an_exporter_follows(tmp_path
     project.configure(
         {"splits": splits, "chunks": {"utterances": 4}, "filter": {"max_rejected": 1}}
     )
+    project.configure(export={"count": {"unit": "rows"}})
     (tmp_path / "Snakefile").write_text(SNAKEFILE)
     (tmp_path / "steps.py").write_text(STEPS)
     environment = {"PYTHONPATH": f"{tmp_path}:{os.environ.get('PYTHONPATH', '')}"}

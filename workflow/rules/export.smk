@@ -1,48 +1,32 @@
-from arkwright.export.registry import configured_exports
+from arkwright.wiring.export import Exporter
 
-EXPORTS = configured_exports(flow.config)
-EXPORTED = flow.target(
-    "export",
-    *(
-        flow.paths("export/{name}/{file}", name=[name], file=it.outputs)
-        for name, it in EXPORTS.items()
-    ),
-)
+EXPORTERS = [Exporter(flow, name) for name in flow.config.export]
 
 
-if EXPORTS:
-
-    rule export:
-        """What each configured toolkit trains from."""
-        input:
-            EXPORTED,
+rule export:
+    """What each configured toolkit trains from."""
+    input:
+        flow.target("export", *(exporter.outputs for exporter in EXPORTERS)),
 
 
-for export_name, one_export in EXPORTS.items():
+for exporter in EXPORTERS:
 
     rule:
         """Run one exporter."""
         name:
-            f"export_{export_name}"
+            f"export_{exporter.name}"
         input:
-            files=flow.paths(*one_export.inputs),
+            files=exporter.inputs,
         output:
-            files=flow.paths("export/{name}/{file}", name=[export_name], file=one_export.outputs),
+            files=exporter.outputs,
         log:
-            flow.path(f"logs/export/{export_name}.log"),
+            flow.path(f"logs/export/{exporter.name}.log"),
         retries: 0
         localrule: True
         resources:
             mem_mb=growing(2000),
             runtime=growing(60),
         params:
-            job=flow.step(
-                "export",
-                "export",
-                f"export.{export_name}",
-                module=one_export.module,
-                options=one_export.options,
-                absolute_root=flow.absolute_root,
-            ).scoped(export_name),
+            job=exporter.step,
         shell:
             "{params.job} {log:q}"

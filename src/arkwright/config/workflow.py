@@ -15,6 +15,7 @@ from arkwright.audio.limits import (
     OPUS_SAMPLE_RATES,
 )
 from arkwright.config.egs import EgsOptions
+from arkwright.config.export import Exports
 from arkwright.config.parallel import ParallelOptions
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.options import SourceOptions
@@ -172,6 +173,10 @@ class Config(Settings):
     parallel: dict[Annotated[str, AfterValidator(_check_folder_name)], ParallelOptions] = Field(
         default={}, description="Translation corpora, by name."
     )
+    export: Exports = Field(
+        default_factory=dict,
+        description="What to write for each toolkit. An empty section takes the defaults.",
+    )
 
     @property
     def training_splits(self) -> list[str]:
@@ -266,6 +271,14 @@ class Config(Settings):
                 self.features.check(rate)
             except ValueError as error:
                 raise ValueError(f"features: {error}") from None
+        return self
+
+    @model_validator(mode="after")
+    def _check_exports(self) -> Self:
+        if self.export and not self.splits:
+            raise ValueError("export: only speech is exported, and there are no `splits`")
+        if self.export and "export" in map(str.lower, self.splits):
+            raise ValueError("splits.export: the exports are in a folder of this name; rename it")
         return self
 
     def _check_named(self, where: str, names: list[str]) -> None:
