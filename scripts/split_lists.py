@@ -1,6 +1,7 @@
 """Write a split's Kaldi tables and WeNet's lists."""
 
 from arkwright.speech.gather import lists
+from arkwright.speech.gather.consumer_faults import warn_of_consumer_faults
 from arkwright.store.script import start_job
 
 with start_job(lists.ListSettings) as job:
@@ -14,3 +15,4 @@ with start_job(lists.ListSettings) as job:
     job.write_lines(job.output.data_list, lists.data_list(manifest, job.settings.metadata))
     for path in job.output.shards_list:
         job.write_lines(path, lists.shards_list(job.root, job.input.tables))
+    warn_of_consumer_faults(manifest, job.settings.metadata, bool(job.output.shards_list))

@@ -20,7 +20,7 @@ _KALDI_ONLY = (
     *("frame_length", "frame_shift", "snip_edges", "round_to_power_of_two", "remove_dc_offset"),
     *("preemphasis_coefficient", "window_type", "blackman_coeff", "low_freq", "high_freq"),
     *("vtln_warp", "vtln_low", "vtln_high", "use_energy", "raw_energy", "energy_floor"),
-    *("htk_compat", "subtract_mean"),
+    *("htk_compat", "subtract_mean", "sample_scale"),
 )
 _FOREIGN = {
     "fbank": _MFCC_ONLY,
@@ -55,6 +55,10 @@ class FeatureOptions(Settings):
         ge=0,
         le=32768,
         description="Standard deviation of added noise, at 16-bit scale.",
+    )
+    sample_scale: Literal["int16", "unit"] = Field(
+        default="int16",
+        description="Take samples at 16-bit scale, as Kaldi does, or in [-1, 1], as Lhotse does.",
     )
     frame_length: float = Field(default=25.0, gt=0, le=1000, description="Window in milliseconds.")
     frame_shift: float = Field(default=10.0, gt=0, le=1000, description="Step in milliseconds.")
@@ -132,6 +136,8 @@ class FeatureOptions(Settings):
             )
         if self.type == "whisper" and self.num_mel_bins not in (80, 128):
             raise ValueError(f"num_mel_bins is 80 or 128 for whisper, not {self.num_mel_bins}")
+        if self.sample_scale == "unit" and self.use_energy:
+            raise ValueError("use_energy measures at 16-bit scale, so sample_scale must be int16")
         if self.engine == "native" and self.device != "cpu":
             raise ValueError("engine native runs on the CPU only; use engine auto with device cuda")
         return self
@@ -139,11 +145,15 @@ class FeatureOptions(Settings):
     @model_serializer(mode="wrap")
     def _drop_foreign(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """Leave out the options of other types, so that a dump can be read back."""
-        return {
+        dump = {
             name: value
             for name, value in serialize(self).items()
             if name not in _FOREIGN[self.type]
         }
+        # A dump names stored features, and those at 16-bit scale are named without this option.
+        if self.sample_scale == "int16":
+            dump.pop("sample_scale", None)
+        return dump
 
     @property
     def resolved_engine(self) -> str:

@@ -63,7 +63,7 @@ def make_recipe(options: FeatureOptions, sample_rate: int) -> Recipe:
         shift=shift,
         remove_dc=options.remove_dc_offset,
         preemphasis=options.preemphasis_coefficient,
-        window=_kaldi_window(options, length),
+        window=_kaldi_window(options, length) * sample_gain(options),
         fft_size=options.fft_size(sample_rate),
         use_power=options.use_power,
         filters=kaldi_filters(options, sample_rate),
@@ -73,6 +73,11 @@ def make_recipe(options: FeatureOptions, sample_rate: int) -> Recipe:
         raw_energy=options.raw_energy,
         energy_floor=max(options.energy_floor, _KALDI_FLOOR),
     )
+
+
+def sample_gain(options: FeatureOptions) -> float:
+    """What takes samples from 16-bit scale to `sample_scale`."""
+    return 1 / FULL_SCALE if options.sample_scale == "unit" else 1.0
 
 
 def at_16_bit_scale(signal: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from torchaudio.functional import melscale_fbanks
 from arkwright.features.base import Engine
 from arkwright.features.gpu import choose_device
 from arkwright.features.options import FeatureOptions
-from arkwright.features.recipe import FULL_SCALE, at_16_bit_scale
+from arkwright.features.recipe import FULL_SCALE, at_16_bit_scale, sample_gain
 
 
 class TorchaudioEngine(Engine):
@@ -17,7 +17,7 @@ class TorchaudioEngine(Engine):
         self._device = choose_device(options.device)
         # A subclass of the options may add fields. Dither is already in the signal.
         names = FeatureOptions.model_fields.keys() - {"type", "device", "engine", "dither"}
-        self._arguments = options.model_dump(include=names)
+        self._arguments = options.model_dump(include=names - {"sample_scale"})
 
     def _compute(self, signal: np.ndarray, frames: int) -> np.ndarray:
         # The libraries refuse to mirror a signal that is shorter than the window, so we do it.
@@ -31,6 +31,7 @@ class TorchaudioEngine(Engine):
     def _kaldi(self, waveform: torch.Tensor, mirrored: bool) -> torch.Tensor:
         arguments = self._arguments | {"snip_edges": mirrored or self.options.snip_edges}
         compute = kaldi.mfcc if self.options.type == "mfcc" else kaldi.fbank
+        waveform = waveform * sample_gain(self.options)
         return compute(waveform[None], sample_frequency=self.sample_rate, **arguments)
 
     def _whisper(self, waveform: torch.Tensor, mirrored: bool) -> torch.Tensor:

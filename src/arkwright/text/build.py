@@ -12,7 +12,7 @@ from arkwright.text.options import PIECE_TYPES, VocabOptions
 from arkwright.text.pieces import read_model, train_model
 from arkwright.text.splitters import CHINESE, SPACE, PieceSplitter, Splitter
 from arkwright.text.tokenizer import Tokenizer
-from arkwright.text.units import BLANK, SOS_EOS, UNKNOWN, commonest, read_units, write_units
+from arkwright.text.units import BLANK, MODEL_BLANK, SOS_EOS, UNKNOWN, commonest, read_units, write_units
 
 logger = logging.getLogger(__name__)
 Texts = Callable[[], Iterable[str]]
@@ -29,6 +29,8 @@ def build_tokenizer(options: VocabOptions, texts: Texts, folder: Path, seed: int
         (folder / saved.HUGGINGFACE_MODEL).write_bytes(tokenizer.backend.to_str().encode())
         write_units(folder / saved.UNITS, tokenizer.tokens)
         return tokenizer
+    if options.ids == "sentencepiece":
+        return _build_with_model_ids(options, texts, folder, seed)
     marks = {}
     if options.type != "word" and _spells_unknown(texts()):
         marks = dict.fromkeys(saved.UNKNOWN_SPELLINGS, UNKNOWN)
@@ -48,6 +50,29 @@ def build_tokenizer(options: VocabOptions, texts: Texts, folder: Path, seed: int
     write_units(folder / saved.UNITS, units)
     _warn_where_wenet_differs(options, units)
     return saved.load_tokenizer(folder)
+
+
+def _build_with_model_ids(
+    options: VocabOptions, texts: Texts, folder: Path, seed: int
+) -> Tokenizer:
+    if options.model is not None:
+        model = read_model(options.model)
+    else:
+        assert options.size is not None
+        marks = [MODEL_BLANK, SOS_EOS]
+        symbols = sorted(set(options.symbols) - {*marks, UNKNOWN})
+        splitter = Splitter([*marks, UNKNOWN, *symbols])
+        stretches = (stretch for text in texts() for stretch in splitter.stretches(text))
+        model = train_model(
+            stretches, options.type, options.size, options.sample_characters, seed, marks, symbols
+        )
+    (folder / saved.PIECE_MODEL).write_bytes(model)
+    settings = {"type": options.type, saved.MODEL_IDS: True}
+    (folder / saved.SETTINGS).write_bytes(saved.encode_settings(settings))
+    tokenizer = saved.load_tokenizer(folder)
+    write_units(folder / saved.UNITS, tokenizer.tokens)
+    _warn_of_invisible(tokenizer.tokens)
+    return tokenizer
 
 
 def _spells_unknown(texts: Iterable[str]) -> bool:

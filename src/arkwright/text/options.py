@@ -148,6 +148,11 @@ class VocabOptions(FitOptions):
         default="third",
         description="Whether `<sos/eos>` has id 2, as in current WeNet, or the last id.",
     )
+    ids: Literal["units", "sentencepiece"] = Field(
+        default="units",
+        description="With `bpe` and `unigram`, `sentencepiece` gives whole transcripts to the "
+        "model and keeps its own ids, as icefall does; `split_cjk` then does not apply.",
+    )
 
     @field_validator("symbols")
     @classmethod
@@ -170,11 +175,15 @@ class VocabOptions(FitOptions):
         else:
             self.refuse(("name",), why)
         if self.type not in PIECE_TYPES:
-            self.refuse(("model", "split_cjk", "sample_characters"), why)
+            self.refuse(("model", "split_cjk", "sample_characters", "ids"), why)
         elif (self.size is None) == (self.model is None):
             raise ValueError(f"type {self.type} needs either a `size` to train or a `model`")
         elif self.units is not None and self.model is None:
             raise ValueError("existing `units` need the `model` that they were made with")
+        if self.ids == "sentencepiece":
+            self.refuse(("units", "min_count", "sos_eos"), "with SentencePiece's own ids")
+            if self.model is not None:
+                self.refuse(("symbols",), "with a given model's own ids")
         if self.units is not None:
             self.refuse(("size", "min_count", "sos_eos"), "with existing `units`")
         return self

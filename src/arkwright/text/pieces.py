@@ -4,8 +4,9 @@ import heapq
 import io
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import stable_hash
@@ -32,16 +33,25 @@ def read_model(path: str | Path) -> bytes:
 
 
 def train_model(
-    texts: Iterable[str], kind: str, size: int, sample_characters: int, seed: int
+    texts: Iterable[str],
+    kind: str,
+    size: int,
+    sample_characters: int,
+    seed: int,
+    marks: Sequence[str] = (),
+    symbols: Sequence[str] = (),
 ) -> bytes:
+    """The model's ids begin with `marks`, `<unk>` and `symbols`, which `size` includes."""
     lines, alphabet = _sample(texts, sample_characters, seed)
     if not lines:
         raise ArkwrightError(
             "there is no text for SentencePiece to train on; check `fit_on`, and for text that is "
             "all Chinese use `type: char` or `split_cjk: false`"
         )
-    fewest = len(alphabet | {SPACE}) + 1  # and <unk>
-    model = _train(lines, kind, size if size >= fewest else _MOST_PIECES)
+    fewest = len(alphabet | {SPACE}) + len(marks) + 1 + len(symbols)
+    # An option that is given is saved in the model, even at its default.
+    layout = {"user_defined_symbols": [*marks, *symbols], "unk_id": len(marks)} if marks else {}
+    model = _train(lines, kind, size if size >= fewest else _MOST_PIECES, layout)
     reached = len(PieceSplitter(model).processor)
     if not fewest <= size <= reached:
         raise ArkwrightError(
@@ -69,7 +79,7 @@ def _sample(texts: Iterable[str], budget: int, seed: int) -> tuple[list[str], se
     return lines + sorted(alphabet.difference(*lines)), alphabet
 
 
-def _train(lines: list[str], kind: str, size: int) -> bytes:
+def _train(lines: list[str], kind: str, size: int, layout: dict[str, Any]) -> bytes:
     import sentencepiece
 
     # An iterator and a writer keep paths out of the model; one thread fixes the order of sums.
@@ -87,6 +97,7 @@ def _train(lines: list[str], kind: str, size: int) -> bytes:
             eos_id=-1,
             num_threads=1,
             minloglevel=2,
+            **layout,
         )
     except RuntimeError as error:
         raise ArkwrightError(f"SentencePiece could not train {size} pieces: {error}") from None

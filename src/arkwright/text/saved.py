@@ -8,9 +8,9 @@ from arkwright import FORMAT_VERSION
 from arkwright.errors import ArkwrightError
 from arkwright.text.huggingface import from_file
 from arkwright.text.pieces import read_model
-from arkwright.text.splitters import SPACE, CharSplitter, PieceSplitter, Splitter, WordSplitter
+from arkwright.text.splitters import SPACE, CharSplitter, ModelSplitter, PieceSplitter, Splitter, WordSplitter
 from arkwright.text.tokenizer import ListTokenizer, Tokenizer
-from arkwright.text.units import BLANK, SOS_EOS, UNKNOWN, read_units
+from arkwright.text.units import BLANK, MODEL_BLANK, SOS_EOS, UNKNOWN, read_units
 
 UNITS = "units.txt"
 SETTINGS = "settings.json"
@@ -19,6 +19,8 @@ HUGGINGFACE_MODEL = "tokenizer.json"
 OLD_SPACE = "<space>"
 # A setting that is there only if the training text spells the unknown mark.
 SPELLS_UNKNOWN = "spells_unknown"
+# A setting that is there only if the ids are the SentencePiece model's own.
+MODEL_IDS = "model_ids"
 UNKNOWN_SPELLINGS = (UNKNOWN, UNKNOWN.upper())
 
 
@@ -28,6 +30,8 @@ def load_tokenizer(folder: str | Path) -> Tokenizer:
     settings = read_settings(folder / SETTINGS, "vocab")
     if settings["type"] == "huggingface":
         return from_file(str(folder / HUGGINGFACE_MODEL))
+    if settings.get(MODEL_IDS):
+        return _with_model_ids(ModelSplitter(read_model(folder / PIECE_MODEL)))
     tokens = read_units(folder / UNITS)
     splitter = make_splitter(settings, folder)
     if isinstance(splitter, CharSplitter) and OLD_SPACE in tokens and SPACE not in tokens:
@@ -36,6 +40,12 @@ def load_tokenizer(folder: str | Path) -> Tokenizer:
     if settings.get(SPELLS_UNKNOWN) and unknown in tokens:
         splitter.keep_whole(dict.fromkeys(UNKNOWN_SPELLINGS, unknown))
     return ListTokenizer(splitter, tokens, unknown, reserved=(BLANK, SOS_EOS))
+
+
+def _with_model_ids(splitter: ModelSplitter) -> Tokenizer:
+    tokens = splitter.tokens
+    reserved = {MODEL_BLANK, BLANK, SOS_EOS, *set(tokens).difference(splitter.pieces())}
+    return ListTokenizer(splitter, tokens, tokens[splitter.processor.unk_id()], reserved)
 
 
 def make_splitter(settings: dict[str, Any], folder: Path) -> Splitter:

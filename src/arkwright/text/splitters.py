@@ -101,3 +101,15 @@ class PieceSplitter(Splitter):
     def _encode(self, text: str) -> list[str]:
         words = text.split()
         return self.processor.encode(" ".join(words), out_type=str) if words else []
+
+
+class ModelSplitter(PieceSplitter):
+    """Leaves the whole text to the model, which keeps its own symbols whole."""
+
+    def __init__(self, model: bytes) -> None:
+        super().__init__(model)
+        self.tokens: list[str] = self.processor.IdToPiece(list(range(len(self.processor))))
+        self._known = frozenset(self.pieces())
+
+    def cut_tags(self, text: str) -> list[str]:
+        return [tag for tag in super().cut_tags(text) if tag not in self._known]

@@ -7,6 +7,8 @@ from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import read_keyed
 
 BLANK, UNKNOWN, SOS_EOS = "<blank>", "<unk>", "<sos/eos>"
+# The blank of a SentencePiece model, as icefall spells it.
+MODEL_BLANK = "<blk>"
 
 
 def read_units(path: str | Path) -> list[str]:
