@@ -101,7 +101,9 @@ def export(
     if shard_metadata is not None:
         has_speakers = wenet_lists.shards_need_speakers(manifests, shard_metadata)
         for split, manifest in manifests.items():
-            job.write(folder / split / "shard.list", (job.root / split / "shards.list").read_bytes())
+            job.write(
+                folder / split / "shard.list", (job.root / split / "shards.list").read_bytes()
+            )
             job.write_lines(folder / split / "shard.text", wenet_lists.shard_text(manifest))
     for split, manifest in manifests.items():
         job.write_lines(folder / split / "raw.list", wenet_lists.raw_list(manifest, has_speakers))

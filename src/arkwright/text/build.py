@@ -12,7 +12,15 @@ from arkwright.text.options import PIECE_TYPES, VocabOptions
 from arkwright.text.pieces import read_model, train_model
 from arkwright.text.splitters import CHINESE, SPACE, PieceSplitter, Splitter
 from arkwright.text.tokenizer import Tokenizer
-from arkwright.text.units import BLANK, MODEL_BLANK, SOS_EOS, UNKNOWN, commonest, read_units, write_units
+from arkwright.text.units import (
+    BLANK,
+    MODEL_BLANK,
+    SOS_EOS,
+    UNKNOWN,
+    commonest,
+    read_units,
+    write_units,
+)
 
 logger = logging.getLogger(__name__)
 Texts = Callable[[], Iterable[str]]

@@ -8,7 +8,14 @@ from arkwright import FORMAT_VERSION
 from arkwright.errors import ArkwrightError
 from arkwright.text.huggingface import from_file
 from arkwright.text.pieces import read_model
-from arkwright.text.splitters import SPACE, CharSplitter, ModelSplitter, PieceSplitter, Splitter, WordSplitter
+from arkwright.text.splitters import (
+    SPACE,
+    CharSplitter,
+    ModelSplitter,
+    PieceSplitter,
+    Splitter,
+    WordSplitter,
+)
 from arkwright.text.tokenizer import ListTokenizer, Tokenizer
 from arkwright.text.units import BLANK, MODEL_BLANK, SOS_EOS, UNKNOWN, read_units
 
