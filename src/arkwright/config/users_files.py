@@ -1,7 +1,7 @@
 """The files that a configuration names, and the check that no run writes over one."""
 
 import os
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,10 +36,15 @@ def named_files(config: Config) -> Iterator[Named]:
             yield from (Named(f"{key}.splits.{part}", path, "parallel_plan") for path in paths)
 
 
-def check_apart(named: list[Named], root: Path, wanted: Set[str], recorded: Set[str]) -> None:
-    """`wanted` names what the run may write, and `recorded` what earlier runs wrote."""
+def check_apart(
+    named: list[Named], root: Path, wanted: Set[str], recorded: Set[str], whole: Iterable[str] = ()
+) -> None:
+    """`wanted` names what the run may write, and `recorded` what earlier runs wrote.
+
+    In the folders `whole`, it may write or remove files of any name.
+    """
     outputs = {_entry(root / name): name for name in wanted | recorded}
-    ours = [(root / name).resolve() for name in ("store", "logs")]
+    ours = [(root / name).resolve() for name in ("store", "logs", *whole)]
     for key, given, _ in named:
         path = Path(given).resolve()
         if path.is_dir():

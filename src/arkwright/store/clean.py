@@ -12,7 +12,16 @@ from arkwright.store.names import RECORD_SUFFIX, STORE, UNFINISHED
 from arkwright.store.records import chunk_record_paths
 
 # Not `sources`: an archive is no chunk, and may not be there to fetch again.
-_CHUNK_FOLDERS = ("shards", "features", "audio", "egs", "parallel", "plan/parts", "tables")
+_CHUNK_FOLDERS = (
+    "shards",
+    "features",
+    "audio",
+    "egs",
+    "export",
+    "parallel",
+    "plan/parts",
+    "tables",
+)
 # Any of those may be a link to a folder that also holds files of the user's.
 _OURS = re.compile(r"(?:\.|clean-|fit-|encode-)?[0-9a-f]{16}\b.*|plan|lines")
 

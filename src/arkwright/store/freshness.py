@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from arkwright.hashing import canonical_json, file_checksum
-from arkwright.store.names import is_public
+from arkwright.store.names import is_copied_audio, is_public
 from arkwright.store.records import Record, record_if_any
 
 
@@ -35,7 +35,7 @@ def why_outdated(
     for name, checksum in record.made_from.items():
         if _checksum(root / name) != checksum:
             return f"{root / name} has changed"
-    if damage := _damage(root, record):
+    if damage := _damage(root, record, path):
         return damage
     return next(filter(None, (why_incomplete(root, root / name) for name in record.uses)), None)
 
@@ -43,20 +43,28 @@ def why_outdated(
 @cache
 def _why_incomplete(root: Path, path: Path, version: object) -> str | None:
     record = record_if_any(path)
-    return f"{path} is damaged" if record is None else _damage(root, record)
+    return f"{path} is damaged" if record is None else _damage(root, record, path)
 
 
-def _damage(root: Path, record: Record) -> str | None:
-    """Lists are read in full. Of the store, and of links into it, sizes must do."""
+def _damage(root: Path, record: Record, record_path: Path) -> str | None:
+    """Lists are read in full. Of the store, and of links into it, sizes must do.
+
+    Exported audio is too much to read each time, and is read if it was written to since.
+    """
+    recorded_at = record_path.stat().st_mtime_ns
     for name, (size, checksum) in record.files.items():
         path = f"{root}/{name}"
         try:
-            found = os.stat(path).st_size
+            found = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             return f"{path} is missing"
-        if found != size:
-            return f"{path} has {found:,} bytes, not {size:,}"
-        if is_public(name) and not os.path.islink(path) and _checksum(Path(path)) != checksum:
+        if found.st_size != size:
+            return f"{path} has {found.st_size:,} bytes, not {size:,}"
+        if is_copied_audio(name):
+            is_read = found.st_mtime_ns >= recorded_at
+        else:
+            is_read = is_public(name) and not os.path.islink(path)
+        if is_read and _checksum(Path(path)) != checksum:
             return f"{path} was changed after it was made"
     missing = (name for name in record.folders if not (root / name).exists())
     return next((f"{root / name} is missing" for name in missing), None)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arkwright.errors import ArkwrightError
+from arkwright.store.exported import exporters_with_files
 from arkwright.store.names import RECORDS, WHOLE_RUN, gathering_record_path, planned_splits
 from arkwright.store.records import Record, gathering_record_paths, record_if_any
 
@@ -16,6 +17,8 @@ _POINT_INTO_THE_STORE = {
     "feats.scp": "feature_lists",
     "egs/egs.list": "egs_lists",
 }
+# Their records go when the configuration drops what they are of.
+_ALWAYS_COUNT = ("plan_source", "plan_export", "export")
 
 
 @dataclass
@@ -54,7 +57,7 @@ def take_inventory(root: Path) -> Inventory:
         record = record_if_any(path)
         # A split that was taken out of the configuration counts until its folder is deleted.
         folders = (root / scope.partition("/")[0], root / "parallel" / scope, root / step / scope)
-        is_current = step == "plan_source" or scope.partition("/")[0] in (WHOLE_RUN, *splits)
+        is_current = step in _ALWAYS_COUNT or scope.partition("/")[0] in (WHOLE_RUN, *splits)
         if record is None or is_current or any(folder.exists() for folder in folders):
             inventory.add(path, record)
     recorded = inventory.files
@@ -62,6 +65,9 @@ def take_inventory(root: Path) -> Inventory:
         for name, step in _POINT_INTO_THE_STORE.items():
             if (root / split / name).exists() and f"{split}/{name}" not in recorded:
                 inventory.unreadable.add(gathering_record_path(root, step, split))
+    for path in (gathering_record_path(root, "export", it) for it in exporters_with_files(root)):
+        if not path.exists():
+            inventory.unreadable.add(path)
     return inventory
 
 

@@ -1,6 +1,7 @@
 """Where things are in the store, and the versions that go into their names."""
 
 import json
+import re
 from pathlib import Path
 
 STORE = "store"
@@ -14,8 +15,11 @@ SPLIT_PLANS = f"{STORE}/plan/splits"
 JOINT_PLAN = f"{STORE}/plan/index.json"
 PARTS = f"{STORE}/plan/parts"
 TABLES = f"{STORE}/tables"
+EXPORT = "export"
+EXPORT_PLANS = f"{STORE}/export_plan"
 RECORD_SUFFIX = ".record"
 WHOLE_RUN = "all"
+_COPIED_AUDIO = re.compile(rf"(?:{STORE}/{EXPORT}|{EXPORT}/[^/]+)/.+\.(?:wav|flac|tar|parquet)")
 
 # Raise one when a release changes what that stage writes: that stage, and what is built from it,
 # is then redone.
@@ -48,6 +52,11 @@ def gathering_record_path(root: Path, step: str, scope: str = WHOLE_RUN) -> Path
 
 def is_public(name: str) -> bool:
     return not name.startswith(f"{STORE}/")
+
+
+def is_copied_audio(name: str) -> bool:
+    """An exporter's file of audio, under its name in the store or its public one."""
+    return _COPIED_AUDIO.fullmatch(name) is not None
 
 
 def is_shared(name: str) -> bool:

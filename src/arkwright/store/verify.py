@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arkwright.hashing import file_checksum
 from arkwright.progress import progress
 from arkwright.store.inventory import Inventory
-from arkwright.store.names import JOINT_PLAN, SPLIT_PLANS, is_public
+from arkwright.store.names import JOINT_PLAN, SPLIT_PLANS, is_copied_audio, is_public
 
 
 class Damage(NamedTuple):
@@ -38,6 +38,6 @@ def find_damage(root: Path, inventory: Inventory, checksums: bool) -> Iterator[D
 
 def _is_list(name: str) -> bool:
     """The check for agreement parses these, so even a quick check makes sure of them."""
-    return (
-        not name.endswith(".ark") if is_public(name) else name.startswith((JOINT_PLAN, SPLIT_PLANS))
-    )
+    if is_public(name):
+        return not name.endswith(".ark") and not is_copied_audio(name)
+    return name.startswith((JOINT_PLAN, SPLIT_PLANS))

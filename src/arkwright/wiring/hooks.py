@@ -39,6 +39,11 @@ def is_forced(workflow: Any, rule: str) -> bool:
     return any(forced.name == rule for forced in workflow.dag.forcerules)
 
 
+def is_unknown_target(workflow: Any, name: str) -> bool:
+    """Whether the command line asks for `name`, and no rule is so called."""
+    return name in workflow.dag_settings.targets and not workflow.is_rule(name)
+
+
 def force(workflow: Any, rules: Iterable[Any]) -> None:
     workflow.dag.forcerules.update(rules)
 

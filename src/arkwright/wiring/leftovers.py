@@ -1,13 +1,26 @@
 """What earlier runs left in the results: what to retire, and what no rule may take as it is."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from arkwright.atomic import remove
+from arkwright.config.export import EXPORTERS
 from arkwright.config.users_files import check_apart
 from arkwright.errors import ArkwrightError
-from arkwright.store.names import JOINT_PLAN, SOURCE_PLANS, SPLIT_PLANS, UNFINISHED, is_public
+from arkwright.store.exported import claimed, exporters_with_files, retire_export
+from arkwright.store.names import (
+    EXPORT,
+    JOINT_PLAN,
+    RECORDS,
+    SOURCE_PLANS,
+    SPLIT_PLANS,
+    UNFINISHED,
+    gathering_record_path,
+    is_copied_audio,
+    is_public,
+)
 from arkwright.store.records import gathering_record_paths, record_if_any
 from arkwright.store.tidy import retire
 from arkwright.wiring import hooks
@@ -18,11 +31,22 @@ def check_users_files(flow: Flow) -> None:
     wanted = _wanted(flow)
     folders = _configured_folders(flow) | set(map(os.path.dirname, wanted))
     recorded = {name for name in _recorded(flow) if os.path.dirname(name) in folders}
-    check_apart(flow.named, flow.root, wanted, recorded)
+    exports = (f"{EXPORT}/{it}" for it in {*flow.config.export, *exporters_with_files(flow.root)})
+    check_apart(flow.named, flow.root, wanted, recorded, exports)
+
+
+def refuse_empty_export(flow: Flow) -> None:
+    if not flow.config.export and hooks.is_unknown_target(flow.workflow, flow.rule_name("export")):
+        raise ArkwrightError(
+            "There is nothing to export. Name a toolkit in the configuration, as in "
+            f"`export: {{lhotse: {{}}}}`; there are {', '.join(EXPORTERS)}."
+        )
 
 
 def retire_unwanted(flow: Flow) -> None:
     retire(flow.root, _wanted(flow), _configured_folders(flow))
+    for name in _unwanted_exports(flow):
+        retire_export(flow.root, name)
 
 
 def finish(flow: Flow) -> None:
@@ -48,6 +72,15 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
                 f"Rule {job.rule.name} takes the folder {given}, which no rule brings up to date. "
                 "Add the files that it reads to its input, or a target's, as in rules.all.input."
             )
+        if not any(step_of(it.rule) for it in hooks.jobs_before(dag, job)) and _is_claimed(
+            flow, path
+        ):
+            raise ArkwrightError(
+                f"Rule {job.rule.name} takes {given}, which has no rule of its own. "
+                "Add rules.export.input to its input, which brings it up to date."
+            )
+        if path in files and _is_claimed(flow, path):
+            continue
         if path in files and files[path] in _wanted(flow):
             raise ArkwrightError(
                 f"Snakemake cannot tell that it has a rule for {given}, which may be out of date. "
@@ -59,13 +92,40 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
             )
 
 
+def _is_claimed(flow: Flow, path: Path) -> bool:
+    """Whether a configured exporter writes it, under a name that the data decides."""
+    root = flow.root.resolve()
+    name = str(path.relative_to(root)) if path.is_relative_to(root) else ""
+    is_in_an_export = name.startswith(tuple(f"{EXPORT}/{it}/" for it in flow.config.export))
+    return (
+        is_in_an_export
+        and name not in _wanted(flow)
+        and name in claimed(flow.root, name.split("/")[1])
+    )
+
+
+def _unwanted_exports(flow: Flow) -> Iterator[str]:
+    """Those that are switched off, or made from a list that is no longer made."""
+    recorded = (flow.root / RECORDS).glob("*export/*.json")
+    for name in {*exporters_with_files(flow.root), *(path.stem for path in recorded)}:
+        record = record_if_any(gathering_record_path(flow.root, "export", name))
+        made_from = set(filter(is_public, record.made_from if record else ()))
+        if name not in flow.config.export or not made_from <= _wanted(flow):
+            yield name
+
+
 def _wanted(flow: Flow) -> set[str]:
     return {flow.name(path) for paths in flow.targets.values() for path in paths}
 
 
 def _recorded(flow: Flow) -> set[str]:
     records = filter(None, map(record_if_any, gathering_record_paths(flow.root).values()))
-    return {name for record in records for name in record.files if is_public(name)}
+    return {
+        name
+        for record in records
+        for name in record.files
+        if is_public(name) and not is_copied_audio(name)
+    }
 
 
 def _configured_folders(flow: Flow) -> set[str]:

@@ -24,6 +24,7 @@ from arkwright.wiring.launcher import launching
 from arkwright.wiring.leftovers import (
     check_users_files,
     finish,
+    refuse_empty_export,
     refuse_unmade_inputs,
     retire_unwanted,
 )
@@ -88,6 +89,7 @@ class _Run:
         try:
             for flow in self.flows.values():
                 check_users_files(flow)
+                refuse_empty_export(flow)
                 self._pass_on_force(flow)
                 # Before judging, so that no other run changes what is judged.
                 if self._is_real and (flow.root / STORE).is_dir():
