@@ -7,6 +7,7 @@ from pydantic import Field
 
 from arkwright.config import Config
 from arkwright.errors import ConfigError
+from arkwright.export import whole_files
 from arkwright.export.base import Export, ExportJob
 from arkwright.settings import Settings
 from arkwright.text.saved import PIECE_MODEL
@@ -20,10 +21,12 @@ _DUMPS = {
     "extracted": ("feats.scp", "feats_dim", *_TABLES),
 }
 
+plan, copy = whole_files.plan, whole_files.copy
+
 
 class Options(Settings):
     audio: bool = Field(
-        default=True, description="Write `dump/raw`, which needs a WAV file for each utterance."
+        default=True, description="Write `dump/raw`, which needs a file for each utterance."
     )
     train: str | None = Field(
         default=None, description="The split to train on; by default the only one of `fit_on`."
@@ -67,6 +70,7 @@ def describe(config: Config, options: Options) -> Export:
             "dim": config.features.dim,
             "has_statistics": has_statistics,
         },
+        copies=options.audio,
     )
 
 
@@ -111,7 +115,7 @@ def export(
         for split in splits:
             source = job.root / split
             tables = espnet_tables.text_tables(source, tokens) | (
-                espnet_tables.audio_tables(source)
+                espnet_tables.audio_tables(source, whole_files.paths_by_key(job, split))
                 if dump == "raw"
                 else espnet_tables.feature_tables(source, dim)
             )
