@@ -36,11 +36,11 @@ if exporters.all:
     rule copy_audio:
         """Write a chunk's audio for an exporter. It needs no input: its name says what is in it."""
         output:
-            record=exporters.copy.record("{copy}-{exporter}"),
+            record=exporters.copy.record("{piece}-{exporter}"),
         log:
-            flow.path("logs/copy_audio/{copy}-{exporter}.log"),
+            flow.path("logs/copy_audio/{piece}-{exporter}.log"),
         wildcard_constraints:
-            copy="[0-9a-f]{16}",
+            piece="[0-9a-f]{16}",
             exporter=one_of(flow.config.export),
         resources:
             mem_mb=growing(2000),

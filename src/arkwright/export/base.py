@@ -49,7 +49,7 @@ class ExportSettings:
     settings: dict[str, Any]
     absolute_root: str
     copied: str
-    """The record of a chunk's `{copy}`, from the results folder."""
+    """The record of a chunk's `{piece}`, from the results folder."""
 
 
 ExportJob = Job[ExportSettings]

@@ -81,7 +81,7 @@ def made_for(job: ExportJob) -> tuple[CopyPlan, dict[str, list[Made]]]:
     """The plan, and each split's copies in the order of its chunks."""
     plan, made = read_copy_plan(job.input.plan), dict[str, list[Made]]()
     for copy in plan.copies:
-        path = job.root / job.settings.copied.format(copy=copy.name)
+        path = job.root / job.settings.copied.format(piece=copy.name)
         made.setdefault(copy.split, []).append(Made(job.root / copy.table, path, job.use(path)))
     return plan, made
 

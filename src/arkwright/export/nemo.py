@@ -95,7 +95,7 @@ def member_name(key: str, codec: str) -> str:
 
 
 def seconds(samples: int, rate: int) -> float:
-    """NeMo turns seconds into samples by rounding down, which the plain quotient may not survive."""
+    """NeMo turns seconds into samples by rounding down, which can lose the last one."""
     plain = samples / rate
     return plain if int(plain * rate) == samples else math.nextafter(plain, math.inf)
 

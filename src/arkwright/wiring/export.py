@@ -25,7 +25,7 @@ class Exporters:
             splits=sorted(flow.config.splits),
         )
         self.all = [
-            Exporter(flow, name, self.copy.pattern(f"{{copy}}-{name}"))
+            Exporter(flow, name, self.copy.pattern(f"{{piece}}-{name}"))
             for name in flow.config.export
         ]
 
@@ -55,7 +55,7 @@ class Exporter:
         if not self.plan:
             return []
         plan = read_copy_plan(self._flow.finished("plan_export", exporter=self.name))
-        return self._flow.paths(self._copied, copy=[it.name for it in plan.copies])
+        return self._flow.paths(self._copied, piece=[it.name for it in plan.copies])
 
 
 def _options(flow: Flow, name: str) -> dict[str, Any]:

@@ -65,6 +65,7 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
     files = {(flow.root / name).resolve(): name for name in names}
     folders = {(flow.root / it).resolve() for name in names for it in Path(name).parents}
     folders.discard(Path.cwd())
+    loose = _exporters_of_loose_files(flow) if inputs else {}
     for job, given in inputs if names else ():
         path = Path(given).resolve()
         if path in folders and not any(step_of(it.rule) for it in hooks.jobs_before(dag, job)):
@@ -72,14 +73,13 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
                 f"Rule {job.rule.name} takes the folder {given}, which no rule brings up to date. "
                 "Add the files that it reads to its input, or a target's, as in rules.all.input."
             )
-        if not any(step_of(it.rule) for it in hooks.jobs_before(dag, job)) and _is_claimed(
-            flow, path
-        ):
-            raise ArkwrightError(
-                f"Rule {job.rule.name} takes {given}, which has no rule of its own. "
-                "Add rules.export.input to its input, which brings it up to date."
-            )
-        if path in files and _is_claimed(flow, path):
+        if exporter := loose.get(str(path)):
+            before = (step_of(it.rule) for it in hooks.jobs_before(dag, job))
+            if not any(step and (step.name, step.scope) == ("export", exporter) for step in before):
+                raise ArkwrightError(
+                    f"Rule {job.rule.name} takes {given}, which has no rule of its own. "
+                    "Add rules.export.input to its input, which brings it up to date."
+                )
             continue
         if path in files and files[path] in _wanted(flow):
             raise ArkwrightError(
@@ -92,16 +92,14 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
             )
 
 
-def _is_claimed(flow: Flow, path: Path) -> bool:
-    """Whether a configured exporter writes it, under a name that the data decides."""
-    root = flow.root.resolve()
-    name = str(path.relative_to(root)) if path.is_relative_to(root) else ""
-    is_in_an_export = name.startswith(tuple(f"{EXPORT}/{it}/" for it in flow.config.export))
-    return (
-        is_in_an_export
-        and name not in _wanted(flow)
-        and name in claimed(flow.root, name.split("/")[1])
-    )
+def _exporters_of_loose_files(flow: Flow) -> dict[str, str]:
+    """Of each exported file whose name the data decides, so that no rule can declare it."""
+    root, wanted = flow.root.resolve(), _wanted(flow)
+    return {
+        f"{root}/{name}": exporter
+        for exporter in flow.config.export
+        for name in claimed(flow.root, exporter) - wanted
+    }
 
 
 def _unwanted_exports(flow: Flow) -> Iterator[str]:
