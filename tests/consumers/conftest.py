@@ -1,4 +1,5 @@
 import pytest
+from export_support import write_awkward_corpus
 from workflow_support import Project, write_corpus
 
 
@@ -25,3 +26,14 @@ def exported(tmp_path_factory):
         return project
 
     return make
+
+
+@pytest.fixture(scope="session")
+def copied(tmp_path_factory):
+    """An awkward corpus, with the exports that copy audio. Tests leave it as it is."""
+    folder = tmp_path_factory.mktemp("copied")
+    export = {"audio": {}, "nemo": {"ranks": 4}, "huggingface": {"numbers": ["votes"]}}
+    config = {"splits": write_awkward_corpus(folder), "chunks": {"utterances": 7}, "export": export}
+    project = Project(folder, config)
+    project.run("export")
+    return project
