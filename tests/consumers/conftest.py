@@ -35,5 +35,5 @@ def copied(tmp_path_factory):
     export = {"audio": {}, "nemo": {"ranks": 4}, "huggingface": {"numbers": ["votes"]}}
     config = {"splits": write_awkward_corpus(folder), "chunks": {"utterances": 7}, "export": export}
     project = Project(folder, config)
-    project.run("export")
+    project.run("export", "shards")
     return project

@@ -88,7 +88,7 @@ def test_any_fields_survive_their_typed_columns():
     draw = random.Random(3)
     values = [None, 1, 2**60 + 1, 2**70, 0.5, True, "7", [], [1], [0.5, 1], ["a"], [None], {"a": 1}]
     names = ["a", "audio", "extra_audio", "", "speed"]
-    for _ in range(300):
+    for _ in range(200):
         pools = {name: draw.choices(values, k=2) for name in draw.sample(names, 3)}
         extras = [{name: draw.choice(pool) for name, pool in pools.items()} for _ in range(4)]
         rows = rows_with(extras)

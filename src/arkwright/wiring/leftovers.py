@@ -43,9 +43,11 @@ def refuse_empty_export(flow: Flow) -> None:
         )
 
 
-def retire_unwanted(flow: Flow) -> None:
+def retire_unwanted(flow: Flow, jobs: list[Any]) -> None:
     retire(flow.root, _wanted(flow), _configured_folders(flow))
-    for name in _unwanted_exports(flow):
+    # An export that this run makes removes what it no longer holds.
+    made = {it.scope for job in jobs if (it := step_of(job.rule)) and it.name == "export"}
+    for name in set(_unwanted_exports(flow)) - made:
         retire_export(flow.root, name)
 
 

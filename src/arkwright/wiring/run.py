@@ -117,7 +117,7 @@ class _Run:
             if jobs and flow not in self._joined:
                 self._lock(flow)
                 lift_if_abandoned(flow.root)
-                retire_unwanted(flow)
+                retire_unwanted(flow, jobs)
                 self._joined.append(flow)
             if flow not in self._started and any(map(dag.needrun, jobs)):
                 self._start(flow)
