@@ -56,7 +56,7 @@ def test_the_classic_dataset_shares_out_the_tarred_set(copied, configs, ranks):
 
 
 @pytest.mark.parametrize("split", ["train", "dev-1"])
-@pytest.mark.parametrize("kind", ["plain", "tarred"])
+@pytest.mark.parametrize("kind", ["plain", "tarred_lhotse"])
 def test_the_lhotse_loader_reads_both(copied, configs, kind, split):
     from nemo.collections.common.data.lhotse import get_lhotse_dataloader_from_config
     from omegaconf import OmegaConf
@@ -68,4 +68,4 @@ def test_the_lhotse_loader_reads_both(copied, configs, kind, split):
     config = OmegaConf.create(OmegaConf.to_yaml(configs[kind]).replace("/train", f"/{split}"))
     config = OmegaConf.merge(config, {"batch_size": 3, "num_workers": 0, "force_finite": True})
     batches = get_lhotse_dataloader_from_config(config, 0, 1, Heard())
-    assert sorted(it for batch in batches for it in batch) == expected(copied, split)
+    assert sorted(tuple(it) for batch in batches for it in batch) == expected(copied, split)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 _LABELS = ["key", "text", "num_samples", "sample_rate", "speaker", "original_speaker", *CATEGORIES]
-_TARRED_MANIFEST, _TARRED_CONFIG = "tarred_audio_manifest.json", "dataset.yaml"
+_TARRED_MANIFEST = "tarred_audio_manifest.json"
 # NeMo splits a path at commas, and takes the rest for braces.
 _MISREAD = re.compile(r"[,()\[\]<>{}]|_OP_|_CL_")
 
@@ -46,7 +46,9 @@ def describe(config: Config, options: Options) -> Export:
     splits = sorted(config.splits)
     outputs = [f"{split}.jsonl" for split in splits]
     for split in splits if options.tarred else ():
-        outputs += [f"tarred/{split}/{name}" for name in (_TARRED_MANIFEST, _TARRED_CONFIG)]
+        outputs += [
+            f"tarred/{split}/{name}" for name in (_TARRED_MANIFEST, "classic.yaml", "lhotse.yaml")
+        ]
     return Export([f"{split}/manifest.parquet" for split in splits], outputs, copies=True)
 
 
@@ -147,14 +149,27 @@ def _write_tarred(job: ExportJob, folder: Path, copies: list["Made"], options: O
     with job.create(folder / _TARRED_MANIFEST) as whole:
         for manifest in manifests:
             whole.write(manifest.read_bytes())
+    _write_configs(job, folder, count, rows[0]["sample_rate"])
+
+
+def _write_configs(job: ExportJob, folder: Path, count: int, sample_rate: int) -> None:
+    """The classic loader expands no manifest's name, and Lhotse's would hold one file in memory."""
     place, numbers = os.path.abspath(folder), f"_OP_0..{count - 1}_CL_"
-    config = {
-        "is_tarred": True,
-        "manifest_filepath": f"{place}/sharded_manifests/manifest_{numbers}.json",
-        "tarred_audio_filepaths": f"{place}/audio_{numbers}.tar",
-        "sample_rate": rows[0]["sample_rate"],
+    manifests = {
+        "classic": _TARRED_MANIFEST,
+        "lhotse": f"sharded_manifests/manifest_{numbers}.json",
     }
-    job.write(folder / _TARRED_CONFIG, yaml.safe_dump(config, sort_keys=False, width=math.inf))
+    for loader, manifest in manifests.items():
+        config = {
+            "use_lhotse": loader == "lhotse",
+            "is_tarred": True,
+            "manifest_filepath": f"{place}/{manifest}",
+            "tarred_audio_filepaths": f"{place}/audio_{numbers}.tar",
+            "sample_rate": sample_rate,
+        }
+        job.write(
+            folder / f"{loader}.yaml", yaml.safe_dump(config, sort_keys=False, width=math.inf)
+        )
 
 
 def _line(row: dict[str, Any], path: str, more: dict[str, Any]) -> str:
