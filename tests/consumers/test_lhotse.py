@@ -69,10 +69,14 @@ def test_the_manual_batches_audio_and_features(project, monkeypatch):
 @pytest.mark.parametrize(
     "sections",
     [
-        {"shards": {"format": "flac"}, "audio": {"sample_rate": 22050}},
+        {
+            "shards": {"codec": "flac"},
+            "audio": {"sample_rate": 22050},
+            "features": {"compress": True},
+        },
         {"shards": {"enabled": False}, "features": {"type": "whisper"}},
     ],
-    ids=["flac at an odd rate", "no shards"],
+    ids=["compressed, at an odd rate", "no shards"],
 )
 def test_other_stores(tmp_path, sections):
     project = awkward_project(tmp_path, export={"lhotse": {}}, **sections)
@@ -85,7 +89,7 @@ def test_the_preset_for_icefall(tmp_path):
     from lhotse.dataset import CutMix, K2SpeechRecognitionDataset
 
     preset = yaml.safe_load(snippet("icefall", "yaml"))
-    preset["vocab"]["size"] = 26
+    preset["vocab"]["size"] = 25
     project = awkward_project(tmp_path, **preset)
     project.run("export", "tokens")
     cuts = load(project, "librispeech_cuts_train")

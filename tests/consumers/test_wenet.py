@@ -122,7 +122,7 @@ def test_the_manual_scores_every_utterance(tmp_path, kind, vocab):
             "vocab": {"type": "bpe", "size": 30, "ids": "sentencepiece"},
             "text": {"normalize": ["lower"]},
         },
-        {"text": {"normalize": [{"regex": "RED", "replace": "<unk>"}]}},
+        {"text": {"normalize": [{"regex": r"\[NOISE]", "replace": "<unk>"}]}},
     ],
 )
 def test_batches_hold_our_ids_and_features(tmp_path, sections):

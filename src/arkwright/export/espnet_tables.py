@@ -52,10 +52,10 @@ def text_tables(split: Path, tokens: EspnetTokens) -> Tables:
     }
 
 
-def audio_tables(split: Path) -> Tables:
+def audio_tables(split: Path, paths: dict[str, str]) -> Tables:
     lengths = read_rows(split / "manifest.parquet", "key", "num_samples")
     return {
-        "wav.scp": [],
+        "wav.scp": (f"{key} {paths[key]}" for key in sorted(paths)),
         "utt2num_samples": (f"{key} {samples}" for key, samples in lengths),
         "speech_shape": (f"{key} {it}" for key, _, it in _transcribed(split, "num_samples")),
         "feats_type": ["raw"],

@@ -7,11 +7,14 @@ from pydantic import Field
 
 from arkwright.config import Config
 from arkwright.errors import ConfigError
+from arkwright.export import whole_files
 from arkwright.export.base import Export, ExportJob
 from arkwright.settings import Settings
 
 # The extractors whose rules Lhotse follows when it mixes such features.
 _FEATURE_TYPES = {"fbank": "kaldi-fbank", "mfcc": "kaldi-mfcc", "whisper": "whisper-fbank"}
+
+plan, copy = whole_files.plan, whole_files.copy
 
 
 class Options(Settings):
@@ -20,9 +23,9 @@ class Options(Settings):
         pattern=r"^[A-Za-z0-9_.+-]{1,100}$",
         description="Name the files `CORPUS_cuts_SPLIT.jsonl.gz`, as icefall's recipes do.",
     )
-    copy_audio: bool = Field(
+    audio_files: bool = Field(
         default=False,
-        description="Point at a WAV file for each cut, not into the shards. "
+        description="Point at a file for each cut, copied where need be, and not into the shards. "
         "Without shards, that is always so.",
     )
     features: bool = Field(default=True, description="Point at stored features, if there are any.")
@@ -38,19 +41,22 @@ def describe(config: Config, options: Options) -> Export:
     if options.features and config.features.enabled:
         inputs += [f"{split}/feats.scp" for split in splits]
         features = _describe_features(config)
+    has_files = options.audio_files or not config.shards.enabled
     settings = {
+        "has_files": has_files,
         "splits": splits,
         "shuffled": config.training_splits,
         "seed": config.seed,
         "features": features,
     }
-    return Export(inputs, list(map(options.file_name, splits)), settings)
+    return Export(inputs, list(map(options.file_name, splits)), settings, copies=has_files)
 
 
 def export(
     job: ExportJob,
     folder: Path,
     options: Options,
+    has_files: bool,
     splits: list[str],
     shuffled: list[str],
     seed: int,
@@ -58,11 +64,13 @@ def export(
 ) -> None:
     import gzip
 
-    from arkwright.export.lhotse_cuts import cut_lines, in_random_order, shard_sources
+    from arkwright.export.lhotse_cuts import cut_lines, file_sources, in_random_order, shard_sources
 
     for split in splits:
         manifest = job.root / split / "manifest.parquet"
-        lines = cut_lines(manifest, shard_sources(manifest), features)
+        paths = whole_files.paths_by_key(job, split) if has_files else None
+        sources = shard_sources(manifest) if paths is None else file_sources(manifest, paths)
+        lines = cut_lines(manifest, sources, features)
         with (
             job.create_by_name(folder / options.file_name(split)) as partial,
             partial.open("wb") as file,

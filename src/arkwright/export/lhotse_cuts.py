@@ -33,6 +33,10 @@ def shard_sources(manifest: Path) -> Iterator[Source]:
         yield "command", f"tail -c +{offset + 1} {shlex.quote(shard)} 2>/dev/null | head -c {size}"
 
 
+def file_sources(manifest: Path, paths: dict[str, str]) -> Iterator[Source]:
+    return (("file", paths[key]) for (key,) in read_rows(manifest, "key"))
+
+
 def cut_lines(
     manifest: Path, sources: Iterable[Source], features: dict[str, Any] | None
 ) -> Iterator[tuple[str, bytes]]:

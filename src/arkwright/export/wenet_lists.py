@@ -64,5 +64,5 @@ def warn_of_cut_keys(manifest: Path) -> None:
     if key := next((key for key, text in rows if text and _CUT_BY_SCORER.search(key)), None):
         logger.warning(
             f"In split {manifest.parent.name}, WeNet's `compute-wer.py --char=1` would cut keys "
-            f"such as {key}, and score the wrong pairs. Number them first, as docs/exports.md shows."
+            f"such as {key}, and score the wrong pairs. Number them first: see docs/exports.md."
         )

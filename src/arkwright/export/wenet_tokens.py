@@ -45,7 +45,7 @@ class WenetTokens:
 
     def check(self, manifest: Path) -> None:
         """Refuse a training split whose transcripts WeNet would give other ids than ours."""
-        if self._has_model_ids:
+        if self._has_model_ids:  # WeNet gives the model the whole text, as we do
             return
         as_wenet = self._settings | {"symbols": self.symbols, "split_cjk": True}
         theirs = ListTokenizer(saved.make_splitter(as_wenet, self._vocab), self.units, UNKNOWN, ())
@@ -63,8 +63,8 @@ class WenetTokens:
                 f"In split {manifest.parent.name}, WeNet would give {count:,} transcripts other "
                 f"ids than ours, such as {example}. It upper-cases text for pieces and symbols, "
                 "takes Chinese characters one by one, and lets text spell <blank>. Add `upper` to "
-                "text.normalize, write vocab.symbols in upper case and leave vocab.split_cjk on; "
-                "or, for pieces, set `vocab.ids: sentencepiece`."
+                "text.normalize, list every tag in vocab.symbols, in upper case, and leave "
+                "vocab.split_cjk on; or, for pieces, set `vocab.ids: sentencepiece`."
             )
 
     @property

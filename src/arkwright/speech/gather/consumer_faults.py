@@ -34,14 +34,14 @@ def warn_of_consumer_faults(manifest: Path, metadata: str, has_shards: bool) -> 
     if any(_trips_wenet(*row, metadata) for row in rows):
         logger.warning(
             "data.list and any shards name speakers. WeNet fails on these unless it has a "
-            "`speaker_conf`, and even then gives every speaker in shards the id 0. For WeNet, set "
-            "`metadata: never`; for its speaker ids, add `export: {wenet: {speakers: true}}`."
+            "`speaker_conf`, and even then gives every speaker in shards the id 0. For WeNet, use "
+            "`export: {wenet: {}}`, with `speakers: true` if you need the ids; or set "
+            "`metadata: never`."
         )
     rows = _rows_with(manifest, "extra", ('"speech_token"',))
     if has_shards and any("speech_token" in json.loads(extra) for (extra,) in rows):
         logger.warning(
-            "OSUM does not see the speech tokens in shards; give it data.list. OSUM-EChat and "
-            "Arkwright's loader find them in both."
+            "The shards hold speech tokens, which OSUM sees only in raw lists; give it data.list."
         )
 
 
