@@ -195,3 +195,10 @@ def test_a_package_that_does_not_import_is_explained(monkeypatch, tmp_path, name
     message = rf"(?s)needs {package}, .*libcudart is missing.*pip install {package}`"
     with pytest.raises(ArkwrightError, match=message):
         engine_for(name)
+
+
+@every_engine
+def test_unit_scale_lowers_the_logarithms(voice, name):
+    usual = engine_for(name).compute(voice(4000))
+    unit = engine_for(name, sample_scale="unit").compute(voice(4000))
+    np.testing.assert_allclose(unit, np.maximum(usual - 20.7944, -15.9424), atol=1e-3)

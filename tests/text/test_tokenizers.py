@@ -292,3 +292,18 @@ def test_a_tokenizer_saved_without_the_setting_keeps_its_ids(tmp_path):
 def test_invisible_units_are_named(tmp_path, caplog):
     build(tmp_path, ["a\ufe0f \u3164 ک\u200cه"])
     assert "invisible characters: U+3164, U+FE0F." in caplog.text
+
+
+@pytest.mark.parametrize("kind", KINDS[2:])
+def test_sentencepieces_own_ids(tmp_path, kind):
+    texts = sentences(200, [*WORDS, "北风", *SYMBOLS])
+    ours = build(tmp_path / "a", texts, **kind, ids="sentencepiece", symbols=SYMBOLS)
+    file = tmp_path / "a/sentencepiece.model"
+    model = sentencepiece.SentencePieceProcessor(str(file))
+    assert ours.tokens[:6] == ["<blk>", "<sos/eos>", "<unk>", *sorted(SYMBOLS)]
+    assert len(ours) == len(model) == kind["size"]
+    frozen = build(tmp_path / "b", ["X"], type=kind["type"], model=str(file), ids="sentencepiece")
+    for text in sentences(50, [*WORDS, "北风", *SYMBOLS, "??"], seed=1):
+        assert ours.encode(text) == frozen.encode(text) == model.encode(text)
+        assert "?" in text or ours.decode(ours.encode(text)) == text
+    assert not {0, 1} & set(ours.encode("A <blk> <sos/eos>"))
