@@ -14,13 +14,14 @@ import arkwright.text
 
 pytestmark = pytest.mark.consumers
 
-# Its front ends for speech synthesis are imported and never used, and would download their data.
-# It takes transformers for optional, and starts in half the time without it.
+# It imports these for speech synthesis and state-space models, and some would download their data.
+# It takes transformers for optional, and starts sooner without it.
 START_UP = """
-import sys, types
-for name in ("tacotron_cleaner", "tacotron_cleaner.cleaners", "jaconv", "g2p_en", "jamo"):
-    sys.modules[name] = types.ModuleType(name)
-sys.modules["jaconv"].jaconv = sys.modules["transformers"] = None
+import sys
+from unittest.mock import MagicMock
+for name in "tacotron_cleaner tacotron_cleaner.cleaners jaconv g2p_en jamo hydra omegaconf".split():
+    sys.modules[name] = MagicMock()
+sys.modules["transformers"] = None
 """
 MODEL = {
     "encoder": "transformer",

@@ -104,6 +104,7 @@ def test_wenet_gets_a_speaker_table_if_it_needs_one(tmp_path, caplog, rows, need
         ("北风北风", {"type": "bpe", "size": 40, "split_cjk": False}),
         ("A <unk> [NOISE] B", {}),
         ("A <blank>", {"type": "word"}),
+        ("RED <blk>", {"type": "bpe", "size": 30, "ids": "sentencepiece"}),
     ],
 )
 def test_other_ids_in_wenet_are_refused(tmp_path, text, options):

@@ -7,7 +7,8 @@ from arkwright.errors import ArkwrightError
 from arkwright.speech.gather.rows import read_originals
 from arkwright.text import saved
 from arkwright.text.options import PIECE_TYPES
-from arkwright.text.splitters import SPACE
+from arkwright.text.pieces import read_model
+from arkwright.text.splitters import SPACE, ModelSplitter, Splitter
 from arkwright.text.tokenizer import ListTokenizer
 from arkwright.text.units import BLANK, MODEL_BLANK, SOS_EOS, UNKNOWN
 
@@ -45,11 +46,14 @@ class WenetTokens:
 
     def check(self, manifest: Path) -> None:
         """Refuse a training split whose transcripts WeNet would give other ids than ours."""
-        if self._has_model_ids:  # WeNet gives the model the whole text, as we do
-            return
-        as_wenet = self._settings | {"symbols": self.symbols, "split_cjk": True}
-        theirs = ListTokenizer(saved.make_splitter(as_wenet, self._vocab), self.units, UNKNOWN, ())
-        cuts_alike = as_wenet == self._settings
+        splitter: Splitter
+        if self._has_model_ids:
+            splitter, cuts_alike = ModelSplitter(read_model(self._vocab / saved.PIECE_MODEL)), True
+        else:
+            as_wenet = self._settings | {"symbols": self.symbols, "split_cjk": True}
+            splitter = saved.make_splitter(as_wenet, self._vocab)
+            cuts_alike = as_wenet == self._settings
+        theirs = ListTokenizer(splitter, self.units, UNKNOWN, ())
         count, example = 0, ""
         for key, text in read_originals(manifest, "original_key", "text"):
             seen = text and (text.upper() if self._upper_cases else text)
@@ -69,7 +73,7 @@ class WenetTokens:
 
     @property
     def _upper_cases(self) -> bool:
-        return self._is_pieces or bool(self.symbols)
+        return not self._has_model_ids and (self._is_pieces or bool(self.symbols))
 
     def _units(self) -> list[str]:
         """Given units may spell these two as WeNet no longer does."""
