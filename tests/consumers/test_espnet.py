@@ -1,5 +1,6 @@
 """The real ESPnet trains and decodes, from audio and from our features."""
 
+import shlex
 import sys
 
 import kaldiio
@@ -14,14 +15,26 @@ import arkwright.text
 
 pytestmark = pytest.mark.consumers
 
-# It imports these for speech synthesis and state-space models, and some would download their data.
+# It imports these for synthesis, enhancement and state-space models, and some download their data.
 # It takes transformers for optional, and starts sooner without it.
 START_UP = """
 import sys
 from unittest.mock import MagicMock
-for name in "tacotron_cleaner tacotron_cleaner.cleaners jaconv g2p_en jamo hydra omegaconf".split():
+for name in (
+    "tacotron_cleaner tacotron_cleaner.cleaners jaconv g2p_en jamo hydra omegaconf "
+    "ci_sdr fast_bss_eval nltk"
+).split():
     sys.modules[name] = MagicMock()
 sys.modules["transformers"] = None
+"""
+# ESPnet takes ten seconds to import, so the manual's commands are noted, and run by one Python.
+NOTE_COMMANDS = 'python() { echo "${PWD##*/} $*" >> ../commands; }'
+RUN_COMMANDS = """
+import contextlib, runpy, sys
+for line in open("commands"):
+    folder, _, module, *sys.argv[1:] = line.split()
+    with contextlib.chdir(folder):
+        runpy.run_module(module, run_name="__main__")
 """
 MODEL = {
     "encoder": "transformer",
@@ -45,21 +58,33 @@ def project(tmp_path_factory):
     vocab = {"type": "bpe", "size": 22, "symbols": ["[NOISE]"]}
     project = awkward_project(tmp_path_factory.mktemp("espnet"), vocab=vocab, **sections)
     project.run("export")
-    (project.folder / "model.yaml").write_text(yaml.safe_dump(MODEL))
     return project
 
 
+@pytest.fixture(scope="module")
+def experiments(project):
+    """A folder with one for each dump, in which the manual's commands have run."""
+    extracted = snippet("ESPnet", "sh")
+    raw = extracted.replace("extracted speech=feats.scp", "raw speech=wav.scp")
+    script = NOTE_COMMANDS
+    for dump, commands in {
+        "extracted": extracted,
+        "raw": raw.replace("kaldi_ark", "sound"),
+    }.items():
+        (project.folder / dump).mkdir()
+        (project.folder / dump / "results").symlink_to(project.results)
+        (project.folder / dump / "model.yaml").write_text(yaml.safe_dump(MODEL))
+        script += f"\ncd {dump}\n{commands}cd .."
+    script += f"\ncommand python -c {shlex.quote(RUN_COMMANDS)}"
+    run_shell(script, project.folder, sys.executable, START_UP)
+    return project.folder
+
+
 @pytest.mark.parametrize("dump", ["extracted", "raw"])
-def test_the_manual_trains_and_decodes(project, dump):
+def test_the_manual_trains_and_decodes(project, experiments, dump):
     import torch
 
-    script = snippet("ESPnet", "sh")
-    if dump == "raw":
-        script = script.replace("=extracted", "=raw").replace(
-            "=feats.scp,speech,kaldi_ark", "=wav.scp,speech,sound"
-        )
-    run_shell(f"rm -rf exp\n{script}", project.folder, sys.executable, START_UP)
-    exp = project.folder / "exp"
+    exp = experiments / dump / "exp"
     saved = torch.load(exp / "checkpoint.pth", weights_only=False)
     losses = saved["reporter"]["stats"][1]
     assert losses["train"]["total_count"] == 3  # 12 keys, in batches of 4
@@ -74,6 +99,7 @@ def test_the_manual_trains_and_decodes(project, dump):
         np.testing.assert_allclose(saved["model"]["normalize.std"], frames.std(0), rtol=1e-3)
     else:
         assert "normalize.mean" not in saved["model"]
+        assert "frontend.logmel.melmat" in saved["model"]
 
 
 def test_espnet_reads_our_samples_and_tokens(project):
