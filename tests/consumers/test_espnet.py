@@ -30,11 +30,11 @@ sys.modules["transformers"] = None
 # ESPnet takes ten seconds to import, so the manual's commands are noted, and run by one Python.
 NOTE_COMMANDS = 'python() { echo "${PWD##*/} $*" >> ../commands; }'
 RUN_COMMANDS = """
-import contextlib, runpy, sys
+import contextlib, importlib
 for line in open("commands"):
-    folder, _, module, *sys.argv[1:] = line.split()
+    folder, _, module, *arguments = line.split()
     with contextlib.chdir(folder):
-        runpy.run_module(module, run_name="__main__")
+        importlib.import_module(module).main(arguments)
 """
 MODEL = {
     "encoder": "transformer",
@@ -66,7 +66,7 @@ def experiments(project):
     """A folder with one for each dump, in which the manual's commands have run."""
     extracted = snippet("ESPnet", "sh")
     raw = extracted.replace("extracted speech=feats.scp", "raw speech=wav.scp")
-    script = NOTE_COMMANDS
+    raw, script = raw.replace("kaldi_ark", "sound"), NOTE_COMMANDS
     for dump, commands in {
         "extracted": extracted,
         "raw": raw.replace("kaldi_ark", "sound"),
