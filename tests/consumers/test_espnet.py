@@ -67,10 +67,7 @@ def experiments(project):
     extracted = snippet("ESPnet", "sh")
     raw = extracted.replace("extracted speech=feats.scp", "raw speech=wav.scp")
     raw, script = raw.replace("kaldi_ark", "sound"), NOTE_COMMANDS
-    for dump, commands in {
-        "extracted": extracted,
-        "raw": raw.replace("kaldi_ark", "sound"),
-    }.items():
+    for dump, commands in {"extracted": extracted, "raw": raw}.items():
         (project.folder / dump).mkdir()
         (project.folder / dump / "results").symlink_to(project.results)
         (project.folder / dump / "model.yaml").write_text(yaml.safe_dump(MODEL))

@@ -107,8 +107,10 @@ def export(
         "normalize": "global_mvn",
         "normalize_conf": {"stats_file": f"{here}/{STATISTICS}"},
     }
+    # This section replaces a recipe's whole, so it is left out at ESPnet's default rate.
+    rate = {} if sample_rate == 16_000 else {"frontend_conf": {"fs": sample_rate}}
     speech_config = {
-        "raw": {"frontend": "default", "frontend_conf": {"fs": sample_rate}, **by_utterance},
+        "raw": {**rate, **by_utterance},
         "extracted": {"input_size": dim, **(by_corpus if has_statistics else by_utterance)},
     }
     for dump in dumps:
