@@ -59,6 +59,9 @@ def test_shards_load_once_their_columns_are_named(copied, datasets):
     variables = run_manual("Reading the shards instead")
     manifest = read_manifest(copied.results / "train")
     found = {unquote(it["__key__"]): (it["txt"], it["gender"]) for it in variables["dataset"]}
-    assert found == {key: (row["text"], row["gender"]) for key, row in manifest.items()}
+    assert found == {
+        key: (row["text"], row["gender"] and row["gender"].encode())
+        for key, row in manifest.items()
+    }
     with pytest.raises(ValueError, match="same types"):
         datasets.load_dataset("webdataset", data_files=variables["shards"])

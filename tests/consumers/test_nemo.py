@@ -68,4 +68,5 @@ def test_the_lhotse_loader_reads_both(copied, configs, kind, split):
     config = OmegaConf.create(OmegaConf.to_yaml(configs[kind]).replace("/train", f"/{split}"))
     config = OmegaConf.merge(config, {"batch_size": 3, "num_workers": 0, "force_finite": True})
     batches = get_lhotse_dataloader_from_config(config, 0, 1, Heard())
-    assert sorted(tuple(it) for batch in batches for it in batch) == expected(copied, split)
+    heard = sorted(tuple(it) for batch in batches for it in batch)
+    assert heard == expected(copied, split)

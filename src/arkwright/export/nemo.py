@@ -122,10 +122,12 @@ def _plain_lines(made: "Made", codec: str) -> Iterator[tuple[str, str]]:
 
     firsts = json.loads(made.file(".json").path.read_bytes())
     files = os.path.abspath(made.file(".files").path)
-    for number, row in enumerate(rows_of(made.table, [*_LABELS, "audio_path"])):
+    for number, row in enumerate(rows_of(made.table, [*_LABELS, "audio_path", "start"])):
         first = firsts[number]
         path = f"{files}/{number}.{codec}" if first is None else row["audio_path"]
-        offset = {"offset": seconds(first, row["sample_rate"])} if first else {}
+        # Also an offset of 0: without one, the Lhotse loader takes the whole recording.
+        is_part = first is not None and row["start"] is not None
+        offset = {"offset": seconds(first, row["sample_rate"])} if is_part else {}
         yield row["key"], _line(row, path, offset)
 
 
