@@ -30,13 +30,13 @@ def as_bytes(audio):
     return (np.asarray(audio) * 32768).astype(np.int16).tobytes()
 
 
-def classic(copied, config, rank=0, ranks=1):
+def classic(copied, config, rank=0, ranks=1, split="train"):
     from nemo.collections.asr.data.audio_to_text_dataset import (
         get_audio_to_text_char_dataset_from_config,
     )
     from omegaconf import OmegaConf
 
-    labels = sorted({letter for _, text in expected(copied) for letter in text})
+    labels = sorted({letter for _, text in expected(copied, split) for letter in text})
     more = {"labels": labels, "normalize_transcripts": False, "shuffle": False, "batch_size": 2}
     dataset = get_audio_to_text_char_dataset_from_config(
         OmegaConf.merge(config, more), rank, rank, ranks
@@ -55,9 +55,17 @@ def test_the_classic_dataset_shares_out_the_tarred_set(copied, configs, ranks):
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
 
 
-@pytest.mark.parametrize("split", ["train", "dev-1"])
-@pytest.mark.parametrize("kind", ["plain", "tarred_lhotse"])
-def test_the_lhotse_loader_reads_both(copied, configs, kind, split):
+def test_the_classic_dataset_reads_past_empty_tars(copied):
+    from omegaconf import OmegaConf
+
+    folder = copied.results / "export/nemo/tarred/dev-1"
+    assert not all(path.stat().st_size for path in folder.glob("sharded_manifests/*"))
+    found = classic(copied, OmegaConf.load(folder / "classic.yaml"), split="dev-1")
+    assert sorted(found) == expected(copied, "dev-1")
+
+
+@pytest.mark.parametrize("kind", ["plain", "tarred_lhotse", "with_empty_tars"])
+def test_the_lhotse_loader_reads_both(copied, configs, kind):
     from nemo.collections.common.data.lhotse import get_lhotse_dataloader_from_config
     from omegaconf import OmegaConf
 
@@ -65,7 +73,9 @@ def test_the_lhotse_loader_reads_both(copied, configs, kind, split):
         def __getitem__(self, cuts):
             return [(as_bytes(cut.load_audio()[0]), cut.supervisions[0].text) for cut in cuts]
 
-    config = OmegaConf.create(OmegaConf.to_yaml(configs[kind]).replace("/train", f"/{split}"))
+    config, split = configs.get(kind), "train"
+    if kind == "with_empty_tars":
+        config, split = OmegaConf.load("results/export/nemo/tarred/dev-1/lhotse.yaml"), "dev-1"
     config = OmegaConf.merge(config, {"batch_size": 3, "num_workers": 0, "force_finite": True})
     batches = get_lhotse_dataloader_from_config(config, 0, 1, Heard())
     heard = sorted(tuple(it) for batch in batches for it in batch)
