@@ -21,7 +21,16 @@ def copies(outcome):
     return sorted(it.split("-")[1] for it in outcome.records if "/store/export/" in it)
 
 
-def test_exports_follow_every_change(tmp_path, capsys):
+def texts_as_loaded(project):
+    """Always through the same cache, which must not serve an earlier export."""
+    from datasets import load_dataset
+
+    folder, cache = project.results / "export/huggingface", project.folder / "cache"
+    return list(load_dataset(str(folder), split="train", cache_dir=str(cache))["text"])
+
+
+def test_exports_follow_every_change(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
     splits = {
         "train": {"sources": [write_corpus(tmp_path, "a", 8)]},
         "dev": {"sources": [write_corpus(tmp_path, "b", 2, seed=1)]},
@@ -31,11 +40,13 @@ def test_exports_follow_every_change(tmp_path, capsys):
     assert copies(project.run("export")).count("audio") > 2
     assert not list(results.glob("store/export/*-nemo-*.files"))  # NeMo reads these sources
     assert not project.run("export").jobs
+    assert "mended" not in texts_as_loaded(project)
 
     lines = read_jsonl(tmp_path / "a.jsonl")
     lines[0]["txt"] = "mended"
     write_jsonl(tmp_path / "a.jsonl", lines)
     assert copies(project.run("export")) == ["huggingface"]
+    assert "mended" in texts_as_loaded(project)
     for name in ("audio/train/metadata.csv", "nemo/train.jsonl"):
         assert "mended" in (export / name).read_text()
 

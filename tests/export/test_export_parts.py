@@ -122,7 +122,7 @@ def test_text_becomes_numbers_only_when_asked_and_never_by_force():
 def test_names_stay_text_in_the_card():
     name = "<b>|x\n---\n"
     columns = [Column("key", "string"), Column(name, "string", name)]
-    page = card({"train": Split(1, 1, 1, 1, 16000)}, columns, "flac", name, "", None)
+    page = card({"train": Split(1, 1, 1, 1, 16000)}, columns, "0", "flac", name, "", None)
     header, body = page.removeprefix("---\n").split("\n---\n")
     assert yaml.safe_load(header)["dataset_info"]["features"][-1]["name"] == name
     assert "<b>" not in body and body.splitlines()[-1].count("|") == 3

@@ -156,3 +156,12 @@ def test_parallel_text_that_is_swapped_during_the_run_is_never_stored(tmp_path):
     (tmp_path / "a").write_text("one\n")
     (tmp_path / "swap.sh").write_text("echo another > a\n")
     assert "a has changed since" in project.fail(env={"BASH_ENV": "swap.sh"})
+
+
+@pytest.mark.usefixtures("folders")
+def test_a_source_inside_an_export_is_refused():
+    splits = {"train": {"sources": [{"format": "jsonl", "path": "results/export/a/b/list"}]}}
+    named = list(named_files(Config.parse({"splits": splits})))
+    check_apart(named, Path("results"), WANTED, set(), ["export/other"])
+    with pytest.raises(ConfigError, match="among the results"):
+        check_apart(named, Path("results"), WANTED, set(), ["export/a"])

@@ -13,7 +13,7 @@ _RERUN = "your usual snakemake command, which redoes only what is missing or out
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, help="the results folder")
-    parser.add_argument("--quick", action="store_true", help="skip the checksums of tars and arks")
+    parser.add_argument("--quick", action="store_true", help="skip the checksums of audio and arks")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -47,11 +47,11 @@ def check_apart(
     ours = [(root / name).resolve() for name in ("store", "logs", *whole)]
     for key, given, _ in named:
         path = Path(given).resolve()
+        if any(map(path.is_relative_to, ours)):
+            raise _among_results(key, given, root)
         if path.is_dir():
             _check_folder(key, given, root, outputs, recorded)
         elif _entry(Path(given)) in outputs or path in outputs:
-            raise _among_results(key, given, root)
-        if any(map(path.is_relative_to, ours)):
             raise _among_results(key, given, root)
 
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from arkwright.config import Config
 from arkwright.errors import ConfigError
 from arkwright.export.base import Copying, Export, ExportJob
+from arkwright.hashing import digest
 from arkwright.settings import Settings
 from arkwright.store.job import Job
 
@@ -89,6 +90,5 @@ def export(job: ExportJob, folder: Path, options: Options, names: dict[str, str]
         publish(job, {folder / file: stored for file, stored in files.items()})
         splits[name] = summarize(job.root / split / "manifest.parquet", len(files))
     columns = [Column(*it) for it in planned.settings["columns"]]
-    job.write(
-        folder / "README.md", card(splits, columns, **options.model_dump(exclude={"numbers"}))
-    )
+    checksum, told = digest(job.record.files), options.model_dump(exclude={"numbers"})
+    job.write(folder / "README.md", card(splits, columns, checksum, **told))

@@ -46,6 +46,7 @@ def arrow_schema(columns: list[Column], sample_rate: int) -> pa.Schema:
 def card(
     splits: dict[str, Split],
     columns: list[Column],
+    checksum: str,
     codec: str,
     title: str,
     description: str,
@@ -56,10 +57,12 @@ def card(
         {"split": name, "path": f"data/{name}-*-of-{split.files:05d}.parquet"}
         for name, split in splits.items()
     ]
+    # datasets names its cache of a folder by this header alone, and would go on serving old rows.
+    config = {"config_name": "default", "description": f"Checksum {checksum}", "data_files": files}
     header = {
         "pretty_name": title,
         **({"license": license} if license else {}),
-        "configs": [{"config_name": "default", "data_files": files}],
+        "configs": [config],
         "dataset_info": {"features": [_feature(column, rate) for column in columns]},
     }
     sizes = [
