@@ -86,7 +86,7 @@ def export(job: ExportJob, folder: Path, options: Options) -> None:
         )
     for split, copies in made_for(job)[1].items():
         lines = dict(line for made in copies for line in _plain_lines(made, options.codec))
-        job.write_lines(folder / f"{split}.jsonl", map(lines.get, sorted(lines)))
+        job.write_lines(folder / f"{split}.jsonl", (lines[key] for key in sorted(lines)))
         if options.tarred:
             _write_tarred(job, folder / "tarred" / split, copies, options)
 
