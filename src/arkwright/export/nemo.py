@@ -86,7 +86,7 @@ def export(job: ExportJob, folder: Path, options: Options) -> None:
         )
     for split, copies in made_for(job)[1].items():
         lines = dict(line for made in copies for line in _plain_lines(made, options.codec))
-        job.write_lines(folder / f"{split}.jsonl", map(lines.get, sorted(lines)))
+        job.write_lines(folder / f"{split}.jsonl", (lines[key] for key in sorted(lines)))
         if options.tarred:
             _write_tarred(job, folder / "tarred" / split, copies, options)
 
@@ -122,10 +122,12 @@ def _plain_lines(made: "Made", codec: str) -> Iterator[tuple[str, str]]:
 
     firsts = json.loads(made.file(".json").path.read_bytes())
     files = os.path.abspath(made.file(".files").path)
-    for number, row in enumerate(rows_of(made.table, [*_LABELS, "audio_path"])):
+    for number, row in enumerate(rows_of(made.table, [*_LABELS, "audio_path", "start"])):
         first = firsts[number]
         path = f"{files}/{number}.{codec}" if first is None else row["audio_path"]
-        offset = {"offset": seconds(first, row["sample_rate"])} if first else {}
+        # Also an offset of 0: without one, the Lhotse loader takes the whole recording.
+        is_part = first is not None and row["start"] is not None
+        offset = {"offset": seconds(first, row["sample_rate"])} if is_part else {}
         yield row["key"], _line(row, path, offset)
 
 
