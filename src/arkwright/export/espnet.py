@@ -109,7 +109,7 @@ def export(
     }
     # This section replaces a recipe's whole, so it is left out at ESPnet's default rate.
     rate = {} if sample_rate == 16_000 else {"frontend_conf": {"fs": sample_rate}}
-    speech_config = {
+    speech_config: dict[str, dict[str, Any]] = {
         "raw": {**rate, **by_utterance},
         "extracted": {"input_size": dim, **(by_corpus if has_statistics else by_utterance)},
     }

@@ -43,7 +43,10 @@ def shards_need_speakers(manifests: dict[str, Path], metadata: str) -> bool:
     found = set[bool]()
     for split, manifest in manifests.items():
         rows = read_originals(manifest, "original_speaker", "text", "fields")
-        kinds = {None if row[1] is None else has_speaker(*row, metadata) for row in rows}
+        kinds = {
+            None if text is None else has_speaker(speaker, text, fields, metadata)
+            for speaker, text, fields in rows
+        }
         if None in kinds:
             logger.warning(
                 f"Split {split} has utterances without a transcript, at which WeNet's reader of "

@@ -31,7 +31,7 @@ def warn_of_consumer_faults(manifest: Path, metadata: str, has_shards: bool) -> 
     # A speaker travels only if the fields state one, unless every utterance gets them all.
     marks = ("",) if metadata == "always" else ('"speaker"',)
     rows = _rows_with(manifest, "fields", marks, "original_speaker", "text")
-    if any(_trips_wenet(*row, metadata) for row in rows):
+    if any(_trips_wenet(speaker, text, fields, metadata) for speaker, text, fields in rows):
         logger.warning(
             "data.list and any shards name speakers. WeNet fails on these unless it has a "
             "`speaker_conf`, and even then gives every speaker in shards the id 0. For WeNet, use "
