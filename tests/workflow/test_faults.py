@@ -49,8 +49,10 @@ def project(undisturbed):
 def running(project, *arguments, **options):
     """A run in its own session; on leaving, all that is left of it is killed."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    # The tests may have been started in the background, where Ctrl-C is ignored.
+    options = quiet | {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)} | options
     command = project.command(*arguments)
-    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **quiet | options)
+    run = subprocess.Popen(command, cwd=project.folder, start_new_session=True, **options)
     try:
         yield run
     finally:

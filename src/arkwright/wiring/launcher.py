@@ -30,6 +30,8 @@ _ONE_THREAD = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
 }
+# Ignored where the run ignores it, as when it was started in the background.
+_ON_INTERRUPT = signal.getsignal(signal.SIGINT)
 
 
 @contextmanager
@@ -97,7 +99,7 @@ def _become_job(
         # If the command is killed, its socket closes, and SIGIO ends the job too.
         fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(client, fcntl.F_SETFL, os.O_ASYNC)
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, _ON_INTERRUPT)
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
             os.close(stream)
