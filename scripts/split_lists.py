@@ -1,16 +1,17 @@
 """Write a split's Kaldi tables and WeNet's lists."""
 
 from arkwright.speech.gather import lists
+from arkwright.speech.gather.lines import write_list
 from arkwright.store.script import start_job
 
-with start_job(lists.ListSettings) as job:
+with start_job(lists.ListSettings, builds_tables=True) as job:
     manifest = job.input.manifest
     job.use_as("write_manifest")
-    job.write_lines(job.output.wav_scp, lists.wav_scp(manifest))
-    job.write_lines(job.output.text, lists.keyed(manifest, "text"))
-    job.write_lines(job.output.utt2spk, lists.keyed(manifest, "speaker"))
-    job.write_lines(job.output.spk2utt, lists.spk2utt(manifest, job.wildcards.split))
-    job.write_lines(job.output.utt2dur, lists.utt2dur(manifest))
-    job.write_lines(job.output.data_list, lists.data_list(manifest, job.settings.metadata))
+    write_list(job, job.output.wav_scp, lists.wav_scp(manifest))
+    write_list(job, job.output.text, lists.keyed(manifest, "text"))
+    write_list(job, job.output.utt2spk, lists.keyed(manifest, "speaker"))
+    write_list(job, job.output.spk2utt, lists.spk2utt(manifest, job.wildcards.split))
+    write_list(job, job.output.utt2dur, lists.utt2dur(manifest))
+    write_list(job, job.output.data_list, lists.data_list(manifest, job.settings.metadata))
     for path in job.output.shards_list:
-        job.write_lines(path, lists.shards_list(job.root, job.input.tables))
+        write_list(job, path, lists.shards_list(job.root, job.input.tables))

@@ -1,5 +1,6 @@
 """Tokenise a split's transcripts, and write the lists of their ids."""
 
+from arkwright.speech.gather.lines import write_list
 from arkwright.speech.gather.tokens import audio_list, token_ids, write_tokens
 from arkwright.store.script import start_job
 from arkwright.text.saved import load_tokenizer
@@ -8,5 +9,5 @@ with start_job(dict, builds_tables=True) as job:
     manifest, tokens = job.input.manifest, job.output.tokens
     job.use_as("write_manifest")
     write_tokens(job, load_tokenizer(job.input.tokenizer[0].parent), manifest, tokens)
-    job.write_lines(job.output.token_ids, token_ids(manifest, tokens))
-    job.write_lines(job.output.format_data, audio_list(manifest, tokens))
+    write_list(job, job.output.token_ids, token_ids(manifest, tokens))
+    write_list(job, job.output.format_data, audio_list(manifest, tokens))

@@ -21,9 +21,13 @@ def stable_hash(*parts: str | int) -> int:
     return xxhash.xxh3_64_intdigest("\0".join(map(str, parts)).encode(errors="surrogatepass"))
 
 
+def checksum(content: bytes) -> str:
+    return xxhash.xxh3_64_hexdigest(content)
+
+
 def file_checksum(path: Path) -> str:
-    checksum = xxhash.xxh3_64()
+    so_far = xxhash.xxh3_64()
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            checksum.update(block)
-    return checksum.hexdigest()
+            so_far.update(block)
+    return so_far.hexdigest()

@@ -25,7 +25,8 @@ def table(header, first, second):
 
 def check(result, **options):
     """As the plan does, for rows that all name one recording."""
-    check_shared_audio([result.entries], SourceOptions(format="table", path="t", **options))
+    source = SourceOptions(format="table", path="t", **options)
+    check_shared_audio([result.entries], len(result.entries), source)
 
 
 def spans(result):

@@ -1,12 +1,14 @@
 """The watchlist, looked up in this process and in others."""
 
+import json
 import os
 import sys
+import threading
+import time
 
 import pytest
-import xxhash
 
-from arkwright.store import watch
+from arkwright.store import file_states, watch
 from arkwright.store.watch import Watchlist, has_changed
 
 NAMES = ["a", "with space", "line\nbreak", "语音", os.fsdecode(b"\xff"), *map(str, range(7))]
@@ -16,17 +18,22 @@ NAMES = ["a", "with space", "line\nbreak", "语音", os.fsdecode(b"\xff"), *map(
 def saved(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if request.param != "here":
-        monkeypatch.setattr(watch, "_BLOCK_BYTES", 12)
+        monkeypatch.setattr(watch, "_BLOCK_PATHS", 2)
+        monkeypatch.setattr(watch, "_WORTH_A_PROCESS", 1)
     if request.param == "in processes":
         monkeypatch.delattr(watch, "spell_states")
     if request.param == "where none can start":
         monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
-    watchlist = Watchlist()
     for name in NAMES:
         (tmp_path / name).write_bytes(b"audio")
-    for name in [*NAMES, "missing", "zero\0byte"]:
-        watchlist.add(name)
-    (tmp_path / "watchlist").write_bytes(watchlist.to_bytes())
+    with (tmp_path / "watchlist").open("wb") as file:
+        watchlist = Watchlist(file.write)
+        for name in [*NAMES[:5], "", "zero\0byte"]:
+            watchlist.add(name)
+        batches = [NAMES[5:8], ["missing", "", *NAMES[8:] * 2]]
+        for batch, states in watchlist.add_ahead((it, it) for it in batches):
+            assert [it for it in batch if states.get(it)] == [it for it in batch if it in NAMES]
+        watchlist.flush()
     return tmp_path / "watchlist"
 
 
@@ -41,8 +48,15 @@ def test_a_change_to_any_file_is_noticed(saved):
     assert has_changed(saved)
 
 
-def test_a_watchlist_of_format_version_1_still_holds(saved):
-    os.utime("a", ns=(0, 1_500_000_000))
-    state = xxhash.xxh3_64_hexdigest(b"(5, 1500000000)None")
-    saved.write_bytes(state.encode() + b"\0a\0a missing file\0")
-    assert not has_changed(saved)
+def test_slow_look_ups_are_shared_among_threads_and_keep_their_order(monkeypatch):
+    threads = set()
+
+    def slow(path):
+        time.sleep(0.001)
+        threads.add(threading.get_ident())
+        return int(path), 0
+
+    monkeypatch.setattr(file_states, "file_state", slow)
+    found = file_states.spell_states(b"".join(b"%d\0" % number for number in range(200)))
+    assert json.loads(b"[%b]" % found) == [[number, 0] for number in range(200)]
+    assert len(threads) > 1

@@ -56,6 +56,7 @@ if SPLIT_CMVN:
         input:
             plan=flow.path("store/plan/splits/{split}.json"),
             manifest=flow.path("{split}/manifest.parquet"),
+            tables=flow.path("store/order/{split}.json"),
             chunks=speech_chunks.records(speech_chunks.computed),
         output:
             by_speaker=flow.paths(*SPEAKER_CMVN),

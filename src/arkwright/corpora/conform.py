@@ -1,6 +1,6 @@
 """The rules that hold for every reader's entries: keys, speakers, constants and transcripts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import cache
 
 from arkwright.corpora.names import is_usable_name, usable_name
@@ -18,24 +18,40 @@ MAX_EXCESS_FAULTS = 100_000
 _UNPAIRED = (Reason.NO_AUDIO, Reason.NO_TRANSCRIPT)
 
 
-def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[Entry]:
+def settle_names(read: Callable[[], Iterable[Entry]], options: SourceOptions) -> Iterator[Entry]:
     """Apply constants and prefixes, and check that each key is usable and used once."""
+    keys: set[str] = set()
+    for entry, is_named in _named(read(), options, keys):
+        if is_named:
+            if entry.key in keys:
+                # Reading again costs less than keeping millions of places.
+                again = (it for it, is_named in _named(read(), options, keys) if is_named)
+                first = next((it.source for it in again if it.key == entry.key), "?")
+                error = duplicate_key(entry.key, first, entry.source)
+                raise ArkwrightError(f"{error}{time_advice(entry)}")
+            keys.add(entry.key)
+        yield entry
+
+
+def _named(
+    entries: Iterable[Entry], options: SourceOptions, keys_so_far: Sized
+) -> Iterator[tuple[Entry, bool]]:
+    """Each entry, and whether its key is its own and no stand-in."""
     constants = {name: value for name in CATEGORIES if (value := getattr(options, name))}
     constants |= options.fields
     prefix, default_speaker = options.prefix, options.speaker
     speaker_prefix = options.speaker_prefix
     speaker_name = cache(usable_name)  # Also makes a speaker's utterances share one string.
-    places: dict[str, str] = {}
     faults = _Faults()
     for entry in entries:
         key = entry.key
         if not is_usable_name(key):
-            yield faults.count(_reject_for_key(entry, prefix), len(places))
+            yield faults.count(_reject_for_key(entry, prefix), len(keys_so_far)), False
             continue
         key = prefix + key
         if isinstance(entry, Reject):
             if entry.reason not in _UNPAIRED:
-                faults.count(entry, len(places), is_named=True)
+                faults.count(entry, len(keys_so_far), is_named=True)
             entry = entry._replace(key=key)
         else:
             if constants:
@@ -49,11 +65,7 @@ def settle_names(entries: Iterable[Entry], options: SourceOptions) -> Iterator[E
                 if speaker_prefix and speaker and not key.startswith(speaker + "-"):
                     key = f"{speaker}-{key}"
             entry.key, entry.speaker = key, speaker or None
-        if key in places:
-            error = duplicate_key(key, places[key], entry.source)
-            raise ArkwrightError(f"{error}{time_advice(entry)}")
-        places[key] = entry.source
-        yield entry
+        yield entry, True
 
 
 class _Faults:

@@ -26,7 +26,7 @@ def read_source(options: SourceOptions, watch: Callable[[str], None]) -> Iterato
 def read_entries(source: Source) -> Iterator[Entry]:
     """As the format gives them, before transcripts are required."""
     reader = import_module(f"arkwright.corpora.readers.{source.options.format}")
-    return settle_names(reader.read(source), source.options)
+    return settle_names(lambda: reader.read(source), source.options)
 
 
 def _with_advice(source: Source) -> Iterator[Entry]:

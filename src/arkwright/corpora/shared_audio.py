@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any
 
 from arkwright.corpora.names import RESERVED_FIELDS
@@ -16,14 +16,20 @@ _COMMON_SHARE = 0.2
 _TIME_LIKE = re.compile(r"\[?\d[\d.,:\- ]*(?:m?s)?\]?")
 
 
-def check_shared_audio(recordings: Collection[list[Utterance]], options: SourceOptions) -> None:
-    """Stop where it is common, and warn where it is rare. Each list has a recording's rows."""
+def check_shared_audio(
+    recordings: Iterable[list[Utterance]], total: int, options: SourceOptions
+) -> None:
+    """Stop where it is common among the `total` rows, and warn where it is rare.
+
+    Each list has a recording's rows. Those of one row may be left out.
+    """
     if options.shared_audio or "shared_audio" not in FORMATS[options.format]:
         return
-    shared = [rows for it in recordings if len(it) > 1 for rows in _with_different_texts(it)]
-    if not shared:
+    count, most, example = 0, 0, None
+    for rows in (rows for it in recordings for rows in _with_different_texts(it)):
+        count, most, example = count + len(rows), max(most, len(rows)), example or rows[-1]
+    if example is None:
         return
-    count, most, example = sum(map(len, shared)), max(map(len, shared)), shared[0][-1]
     advice = time_advice(example) or ". If they are parts of it, each needs a start and an end"
     message = (
         f"{example.source}: {count:,} rows give different texts to the same audio (here "
@@ -32,7 +38,7 @@ def check_shared_audio(recordings: Collection[list[Utterance]], options: SourceO
     )
     times = len(_time_like(example)) + (example.span.start > 0 and not example.span.end)
     has_times = times > 1 or (times > 0 and most > 2)
-    is_common = count >= _COMMON_SHARE * sum(map(len, recordings))
+    is_common = count >= _COMMON_SHARE * total
     if most >= _MANY_ROWS or (is_common and (has_times or count >= _MANY_ROWS)):
         raise ArkwrightError(message)
     logger.warning(message)

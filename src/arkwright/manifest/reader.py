@@ -63,9 +63,14 @@ def read_matching(path: Path, column: str, value: str) -> list[Row]:
         return []
 
 
-def rows_at(table: pa.Table, indices: Sequence[int] | np.ndarray) -> list[Row]:
+def take_rows(table: Any, indices: Sequence[int] | np.ndarray) -> Any:
+    """Of a table or a batch."""
     buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
-    return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer])).to_pylist()
+    return table.take(pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer]))
+
+
+def rows_at(table: pa.Table, indices: Sequence[int] | np.ndarray) -> list[Row]:
+    return take_rows(table, indices).to_pylist()
 
 
 def numbers(batch: pa.RecordBatch, column: str) -> np.ndarray:

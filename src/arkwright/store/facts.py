@@ -10,6 +10,9 @@ class Planned(TypedDict):
 
 class Decoded(TypedDict):
     audio_seconds: NotRequired[float]
+    """Of the accepted entries, without their copies."""
+    flawless: NotRequired[int]
+    """The entries accepted without a quirk."""
 
 
 class Extracted(Decoded):

@@ -4,9 +4,12 @@ import errno
 import os
 import stat
 import sys
+import time
 
 FileState = tuple[int, int] | tuple[int, int, str] | None
 _USER, _GROUPS = os.getuid(), {os.getgid(), *os.getgroups()}
+# Threads pay only where look-ups wait, as on a network file system. The first few show that.
+_TRIAL, _SLOW_SECONDS, _THREADS = 32, 0.0002, 16
 
 
 def file_state(path: str | bytes) -> FileState:
@@ -32,13 +35,26 @@ def _read_bit(status: os.stat_result) -> int:
 
 
 def spell(state: FileState) -> bytes:
-    """The state's `repr`, which is slow to ask for a million times."""
-    return b"(%d, %d)" % state if state and len(state) == 2 else ascii(state).encode()
+    """As JSON."""
+    if state is None:
+        return b"null"
+    return b"[%d,%d]" % state if len(state) == 2 else b'[%d,%d,"unreadable"]' % state[:2]
 
 
-def spell_states(paths: bytes) -> bytes:
-    """Each path ends in a zero byte."""
-    return b"".join(map(spell, map(file_state, paths.split(b"\0")[:-1])))
+def spell_states(block: bytes) -> bytes:
+    """With commas between them. Each path in `block` ends in a zero byte."""
+    paths, started = block.split(b"\0")[:-1], time.perf_counter()
+    states, rest = list(map(file_state, paths[:_TRIAL])), paths[_TRIAL:]
+    if time.perf_counter() - started < _TRIAL * _SLOW_SECONDS:
+        states += map(file_state, rest)
+    else:
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            shares = (rest[at : at + _TRIAL] for at in range(0, len(rest), _TRIAL))
+            for share in pool.map(lambda it: list(map(file_state, it)), shares):
+                states += share
+    return b",".join(map(spell, states))
 
 
 if __name__ == "__main__":

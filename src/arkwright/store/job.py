@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from arkwright.atomic import atomic_path, remove
 from arkwright.errors import ArkwrightError
-from arkwright.hashing import file_checksum
+from arkwright.hashing import checksum, file_checksum
 from arkwright.store.file_states import FileState, file_state
 from arkwright.store.names import (
     RECORD_SUFFIX,
@@ -90,6 +90,14 @@ class Job(Generic[S]):
     def write(self, path: Path, content: bytes | str) -> None:
         with self.create(path) as output:
             output.write(content.encode() if isinstance(content, str) else content)
+
+    def write_unless_there(self, path: Path, text: str) -> None:
+        """For a file that is named by its content, and so is there after most edits."""
+        content = text.encode()
+        if path.exists() and path.read_bytes() == content:
+            self.record.files[self.relative(path)] = (len(content), checksum(content))
+        else:
+            self.write(path, content)
 
     def write_lines(self, path: Path, lines: Iterable[str]) -> None:
         with self.create(path) as output:

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -67,10 +66,7 @@ def _piece_model(options: VocabOptions, marks: dict[str, str], texts: Texts, see
 
 
 def _fit_units(options: VocabOptions, splitter: Splitter, texts: Iterable[str]) -> list[str]:
-    counts: Counter[str] = Counter()
-    for text in texts:
-        counts.update(splitter.split(text))
-    size = options.size
+    counts, size = splitter.count(texts), options.size
     if isinstance(splitter, PieceSplitter):
         size = None
         # SentencePiece passes on what it does not know as it is; those stretches are not pieces.

@@ -1,7 +1,9 @@
 """Ways to cut text into tokens and to join them again. They know nothing of ids."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 
 SPACE = "▁"
 # WeNet's training tokenizers recognise these forms of symbol, and this range as Chinese.
@@ -31,6 +33,9 @@ class Splitter:
             tokens += [self._whole[part]] if part in self._whole else self._split_stretch(part)
         return tokens
 
+    def count(self, texts: Iterable[str]) -> Counter[str]:
+        return Counter(chain.from_iterable(map(self.split, texts)))
+
     def stretches(self, text: str) -> list[str]:
         """What lies between the tokens that are kept whole."""
         if self._pattern is None:
@@ -53,6 +58,23 @@ class CharSplitter(Splitter):
     def __init__(self, symbols: Iterable[str] = (), space: str = SPACE) -> None:
         super().__init__(symbols)
         self.space = space
+
+    def count(self, texts: Iterable[str]) -> Counter[str]:
+        """A thousand texts at a time, as an array, unless they hold a token that is kept whole."""
+        import numpy as np
+
+        counts, texts = Counter[str](), iter(texts)
+        while batch := list(islice(texts, 1000)):
+            whole = " ".join(batch)
+            is_clean = all(batch) and whole.isprintable() and "  " not in f" {whole} "
+            if not is_clean or (self._pattern and self._pattern.search(whole)):
+                counts.update(super().count(batch))
+                continue
+            found = np.bincount(np.frombuffer("".join(batch).encode("utf-32-le"), "<u4"))
+            for point in np.flatnonzero(found).tolist():
+                token = self.space if chr(point) in (" ", SPACE) else chr(point)
+                counts[token] += int(found[point])
+        return counts
 
     def _split_stretch(self, text: str) -> list[str]:
         characters = list(SPACE.join(text.split()))

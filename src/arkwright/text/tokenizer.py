@@ -56,6 +56,9 @@ class ListTokenizer(Tokenizer):
         for token in reserved:
             self._ids.pop(token, None)
 
+    def known_id(self, token: str) -> int | None:
+        return self._ids.get(token)
+
     def tokenize(self, text: str) -> list[str]:
         return self.splitter.split(text)
 

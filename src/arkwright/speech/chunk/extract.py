@@ -19,7 +19,7 @@ from arkwright.features.options import FeatureOptions
 from arkwright.formats.ark import matrix_parts
 from arkwright.progress import progress
 from arkwright.speech.chunk.decode import ChunkDecoder
-from arkwright.speech.chunk.feature_files import ARK_SUFFIX, ROWS_SUFFIX, SUMS_SUFFIX, FeatureRow
+from arkwright.speech.chunk.feature_files import ARK_SUFFIX, ROWS_SUFFIX, SUMS_SUFFIX
 from arkwright.speech.chunk.index import ChunkIndex, read_index, shard_path
 from arkwright.speech.plan.files import perturbed
 from arkwright.store.facts import Extracted
@@ -53,12 +53,11 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
             all_sums.write(sums)
             if ark is not None:
                 ark.write(f"{key} ".encode())
-            rows.append(FeatureRow(key, len(matrix), 0 if ark is None else ark.size))
+            rows.append((key, len(matrix), 0 if ark is None else ark.size))
             if ark is not None:
                 ark.write(*matrix_parts(matrix, settings.compress))
     job.write(job.beside(ROWS_SUFFIX), json.dumps(rows))
-    seconds = (index or decoder.index).seconds
-    job.record.facts = Extracted(sums=total.tolist(), audio_seconds=seconds)
+    job.record.facts = Extracted(sums=total.tolist(), **(index or decoder.index).facts)
     if settings.is_first:
         decoder.save_index()
 

@@ -1,8 +1,8 @@
 """The files that a chunk's feature job leaves beside its record."""
 
-import json
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from arkwright.store.names import beside
 
@@ -12,11 +12,9 @@ ROWS_SUFFIX = ".rows.json"
 SUMS_SUFFIX = ".sums"
 
 
-class FeatureRow(NamedTuple):
-    key: str
-    num_frames: int
-    offset: int
+FeatureRow = tuple[str, int, int]
+"""A key, its number of frames, and its offset in the ark."""
 
 
 def read_feature_rows(record: Path) -> list[FeatureRow]:
-    return [FeatureRow(*row) for row in json.loads(beside(record, ROWS_SUFFIX).read_bytes())]
+    return msgspec.json.decode(beside(record, ROWS_SUFFIX).read_bytes(), type=list[FeatureRow])

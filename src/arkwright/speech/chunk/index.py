@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from arkwright.store.facts import Decoded
 from arkwright.store.names import STORE, beside
 
 INDEX_SUFFIX = ".index.json"
@@ -64,9 +65,11 @@ class ChunkIndex(NamedTuple):
     rejected: list[Failure]
 
     @property
-    def seconds(self) -> float:
-        """Of the accepted entries, without their copies."""
-        return sum(measured.seconds for measured, _ in self.accepted)
+    def facts(self) -> Decoded:
+        return Decoded(
+            audio_seconds=sum(measured.seconds for measured, _ in self.accepted),
+            flawless=sum(not measured.quirks for measured, _ in self.accepted),
+        )
 
     def to_json(self) -> str:
         rows = [(it if it.quirks else it[:_QUIRKS], copies) for it, copies in self.accepted]
@@ -79,6 +82,15 @@ def read_index(record: Path) -> ChunkIndex:
         [(Measured(*measured), [_copy(*row) for row in rows]) for measured, rows in accepted],
         [Failure(*row) for row in rejected],
     )
+
+
+def read_index_columns(record: Path) -> tuple[dict[str, Sequence[Any]], list[Any]]:
+    """Of the accepted entries: each field of `Measured`, and their copies as plain lists."""
+    accepted, _ = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
+    usual = [*Measured._field_defaults.values()]
+    rows = (row if len(row) > _QUIRKS else row + usual for row, _ in accepted)
+    columns = list(zip(*rows, strict=True)) or [()] * len(Measured._fields)
+    return dict(zip(Measured._fields, columns, strict=True)), [copies for _, copies in accepted]
 
 
 def count_index(record: Path) -> tuple[int, list[Measured], list[Failure]]:

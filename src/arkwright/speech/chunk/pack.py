@@ -15,7 +15,6 @@ from arkwright.speech.chunk.decode import ChunkDecoder
 from arkwright.speech.chunk.index import Placement, shard_suffix
 from arkwright.speech.metadata import shard_members, travelling_fields
 from arkwright.speech.plan.files import Labels, perturbed, read_labels
-from arkwright.store.facts import Decoded
 from arkwright.store.job import Job
 from arkwright.store.output import Output
 
@@ -51,7 +50,7 @@ def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
         for tar in shards.values():
             tar.write(archive_end(tar.size))
     decoder.save_index()
-    job.record.facts = Decoded(audio_seconds=decoder.index.seconds)
+    job.record.facts = decoder.index.facts
 
 
 def measure_chunk(job: Job[Any], audio: str) -> None:
@@ -60,7 +59,7 @@ def measure_chunk(job: Job[Any], audio: str) -> None:
     for _ in decoder.utterances():
         pass
     decoder.save_index()
-    job.record.facts = Decoded(audio_seconds=decoder.index.seconds)
+    job.record.facts = decoder.index.facts
 
 
 def deal(keys: Sequence[str], most: int, seed: int) -> dict[str, int]:

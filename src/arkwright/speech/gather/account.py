@@ -10,6 +10,7 @@ from arkwright.manifest.rejects import Reject, reject_lines
 from arkwright.reasons import Reason
 from arkwright.speech.chunk.index import count_index
 from arkwright.speech.plan.files import Plan, chunk_records, read_keys, read_part, read_rejected
+from arkwright.store.facts import Decoded
 from arkwright.store.job import Job
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,9 @@ def account_for(job: Job[AccountSettings], plan: Plan, path: Path) -> None:
     records = chunk_records(job.root, job.settings.decoded, plan)
     quirks, examples = Counter[str](), dict[str, str]()
     for chunk, record in zip(plan.chunks, records, strict=True):
-        job.use(record)
+        if job.use(record).found(Decoded).get("flawless") == chunk.size:
+            accepted += chunk.size
+            continue
         count, odd, failures = count_index(record)
         accepted += count
         if failures or odd:

@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -14,13 +16,14 @@ from arkwright.audio.source import AudioSource, Span
 from arkwright.features.options import FeatureOptions
 from arkwright.manifest.fields import CATEGORIES
 from arkwright.manifest.schema import SCHEMA
-from arkwright.speech.chunk.index import Measured, kept_path, read_index, shard_path
-from arkwright.speech.gather.wav_entry import absolute, wav_entry
+from arkwright.speech.chunk.index import kept_path, read_index_columns, shard_path
+from arkwright.speech.gather.wav_entry import Original, absolute, wav_entry
 from arkwright.speech.metadata import extra_json
-from arkwright.speech.plan.files import Chunk, perturbed, read_audio, read_labels, read_part
+from arkwright.speech.plan.files import Chunk, perturbed, read_audio, read_part
 from arkwright.store.names import PARTS
 
 _PLACEMENT = ("shard", "shard_offset", "shard_size", "audio_offset", "audio_size")
+Columns = dict[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -36,91 +39,149 @@ class TableSettings:
 
 def chunk_table(root: Path, chunk: Chunk, record: Path, settings: TableSettings) -> pa.Table:
     """In the order of decoding, with each utterance's copies together."""
-    rows = list(_rows(root, chunk, record, settings))
-    table = pa.Table.from_pylist([row for _, row in rows], SCHEMA)
+    decoding, entries = read_audio(root, chunk.audio)
+    found, copies = read_index_columns(record)
+    labels, places = read_part(root, chunk.labels), read_part(root, chunk.sources)
+    positions, rate = found["position"], decoding.sample_rate
+    keys, sources, spans = _columns([entries[at] for at in positions], 3)
+    speakers, texts, fields = _columns([labels[at] for at in positions], 3)
+    channels = [decoding.channel if it.channel is None else it.channel for it in spans]
+    kept = [
+        os.path.abspath(kept_path(root, chunk.audio, at)) if is_kept else None
+        for at, is_kept in zip(positions, found["is_kept"], strict=True)
+    ]
+    originals = {
+        "text": texts,
+        "original_key": keys,
+        "original_speaker": speakers,
+        "source": [_valid_unicode(places[at]) for at in positions],
+        **_metadata(fields),
+        **_audio(sources, spans, channels, kept, found),
+    }
+    # As in Kaldi, an utterance of unknown speaker is a speaker of its own.
+    speakers = [speaker or key for speaker, key in zip(speakers, keys, strict=True)]
+    columns = _copies(copies, keys, speakers, record, rate, settings.framing)
+    owners = np.arange(len(positions)).repeat(len(decoding.speeds))
+    if settings.python is not None:
+        stored = zip(columns["shard"], columns["audio_offset"], columns["audio_size"], strict=True)
+        columns["wav_entry"] = [
+            wav_entry(
+                settings.python,
+                AudioSource(*place) if settings.codec == "flac" else None,
+                Original(sources[at], spans[at], channels[at], kept[at], found["is_kaldi_wav"][at]),
+                rate,
+                speed,
+            )
+            for at, speed, place in zip(owners.tolist(), columns["speed"], stored, strict=True)
+        ]
+
+    def column(field: pa.Field) -> pa.Array:
+        if field.name in originals:
+            return pa.array(originals[field.name], field.type).take(owners)
+        if field.name in columns:
+            return pa.array(columns[field.name], field.type)
+        return pa.nulls(len(owners), field.type)
+
+    table = pa.table(list(map(column, SCHEMA)), schema=SCHEMA)
     if chunk.columns is not None:
         added = pq.ParquetFile(root / PARTS / chunk.columns).read()
-        added = added.take(pa.array([position for position, _ in rows], pa.int64()))
-        for field, column in zip(added.schema, added.columns, strict=True):
-            table = table.append_column(field, column)
+        added = added.take(np.array(positions, np.int64)[owners])
+        for field, values in zip(added.schema, added.columns, strict=True):
+            table = table.append_column(field, values)
     return table
 
 
-def _rows(
-    root: Path, chunk: Chunk, record: Path, settings: TableSettings
-) -> Iterator[tuple[int, dict[str, Any]]]:
-    decoding, entries = read_audio(root, chunk.audio)
-    labels, sources = read_labels(root, chunk.labels), read_part(root, chunk.sources)
-    rate, shards = decoding.sample_rate, dict[int, str]()
-    for measured, copies in read_index(record).accepted:
-        at = measured.position
-        (key, source, span), (speaker, text, fields) = entries[at], labels[at]
-        kept = os.path.abspath(kept_path(root, chunk.audio, at)) if measured.is_kept else None
-        channel = decoding.channel if span.channel is None else span.channel
-        original = {
-            "text": text,
-            "sample_rate": rate,
-            "original_key": key,
-            "original_speaker": speaker,
-            "source": _valid_unicode(sources[at]),
-            **(_metadata(fields) if fields else {}),
-            **_audio(source, span, channel, kept, measured),
-        }
-        for speed, num_samples, placement in copies:
-            row = original | {
-                "key": perturbed(key, speed),
-                # As in Kaldi, an utterance of unknown speaker is a speaker of its own.
-                "speaker": perturbed(speaker or key, speed),
-                "duration": num_samples / rate,
-                "num_samples": num_samples,
-                "num_frames": settings.framing.num_frames(num_samples, rate),
-                "speed": speed,
-            }
-            if placement is not None:
-                if placement.shard not in shards:
-                    shards[placement.shard] = os.path.abspath(shard_path(record, placement.shard))
-                row.update(zip(_PLACEMENT, (shards[placement.shard], *placement[1:]), strict=True))
-            if settings.python is not None:
-                row["wav_entry"] = wav_entry(
-                    settings.python, settings.codec, row, source, span, channel, measured
-                )
-            yield at, row
+def _columns(rows: Sequence[Sequence[Any]], count: int) -> list[Sequence[Any]]:
+    return list(zip(*rows, strict=True)) or [()] * count
 
 
-def _metadata(fields: dict[str, Any]) -> dict[str, str | None]:
-    columns = {name: str(fields[name]) for name in CATEGORIES if name in fields}
-    return {**columns, "extra": extra_json(fields), "fields": json.dumps(fields)}
+def _copies(
+    rows: list[Any],
+    keys: Sequence[str],
+    speakers: Sequence[str],
+    record: Path,
+    rate: int,
+    framing: FeatureOptions,
+) -> Columns:
+    speeds, samples, placements = _columns([copy for copies in rows for copy in copies], 3)
+    prefixes = [perturbed("", speed) for speed, _, _ in (rows[0] if rows else ())]
+    unplaced = (None,) * len(_PLACEMENT)
+    shards, *offsets = _columns([it or unplaced for it in placements], len(_PLACEMENT))
+    paths = {it: os.path.abspath(shard_path(record, it)) for it in set(shards) - {None}}
+    frames = {it: framing.num_frames(it, rate) for it in set(samples)}
+    return {
+        "key": [prefix + key for key in keys for prefix in prefixes],
+        "speaker": [prefix + speaker for speaker in speakers for prefix in prefixes],
+        "duration": [it / rate for it in samples],
+        "num_samples": samples,
+        "sample_rate": [rate] * len(samples),
+        "num_frames": [frames[it] for it in samples],
+        "speed": speeds,
+        **dict(zip(_PLACEMENT, (list(map(paths.get, shards)), *offsets), strict=True)),
+    }
+
+
+def _metadata(rows: Sequence[dict[str, Any] | None]) -> Columns:
+    names = (*CATEGORIES, "extra", "fields")
+    known: dict[str, tuple[str | None, ...]] = dict.fromkeys(("None", "{}"), (None,) * len(names))
+
+    def values(fields: Any) -> tuple[str | None, ...]:
+        if (spelt := repr(fields)) not in known:
+            categories = (str(fields[name]) if name in fields else None for name in CATEGORIES)
+            known[spelt] = (*categories, extra_json(fields), json.dumps(fields))
+        return known[spelt]
+
+    return dict(zip(names, _columns(list(map(values, rows)), len(names)), strict=True))
 
 
 def _audio(
-    source: AudioSource, span: Span, channel: int | Literal["mix"], kept: str | None, of: Measured
-) -> dict[str, Any]:
-    end = round(span.start + of.seconds, 7)
-    if span.end is not None and abs(span.end - end) <= 1 / of.sample_rate:
-        end = span.end
-    is_segment = kept is None and (span.start != 0 or span.end is not None)
-    recording = f"{source.location} |" if source.is_command else absolute(source.location)
-    if not (source.is_command or source.is_whole_file):
-        recording += f":{source.offset}"
-    if of.instead_of_mix is not None:
-        channel = of.instead_of_mix
+    sources: Sequence[AudioSource],
+    spans: Sequence[Span],
+    channels: list[int | Literal["mix"]],
+    kept: list[str | None],
+    found: Columns,
+) -> Columns:
+    starts = [span.start for span in spans]
+    ends = list(map(_end, spans, found["seconds"], found["sample_rate"]))
+    is_segment = [not (copy or span.is_whole) for copy, span in zip(kept, spans, strict=True)]
+    recordings = list(map(partial(_recording, os.path.join(os.getcwd(), "")), sources))
+    is_mono = [count == 1 for count in found["channels"]]
+    taken = (
+        channel if instead is None else instead
+        for channel, instead in zip(channels, found["instead_of_mix"], strict=True)
+    )
     return {
-        "audio_path": kept or recording,
-        "start": span.start if is_segment else None,
-        "end": end if is_segment else None,
-        "channel": None if kept or of.channels == 1 else 0,
-        "source_codec": of.codec,
-        "source_rate": of.sample_rate,
-        "source_channels": of.channels,
-        "peak": of.peak,
-        "clipped": of.clipped,
-        "audio_hash": of.audio_hash,
-        "recording": _valid_unicode(recording),
-        "recording_start": span.start,
-        "recording_end": end,
-        "recording_channel": None if channel == "mix" or of.channels == 1 else channel,
-        "original_duration": of.seconds,
+        "audio_path": [copy or own for copy, own in zip(kept, recordings, strict=True)],
+        "start": [it if cut else None for it, cut in zip(starts, is_segment, strict=True)],
+        "end": [it if cut else None for it, cut in zip(ends, is_segment, strict=True)],
+        "channel": [None if copy or mono else 0 for copy, mono in zip(kept, is_mono, strict=True)],
+        "source_codec": found["codec"],
+        "source_rate": found["sample_rate"],
+        "source_channels": found["channels"],
+        "peak": found["peak"],
+        "clipped": found["clipped"],
+        "audio_hash": found["audio_hash"],
+        "recording": list(map(_valid_unicode, recordings)),
+        "recording_start": starts,
+        "recording_end": ends,
+        "recording_channel": [
+            None if mono or it == "mix" else it for it, mono in zip(taken, is_mono, strict=True)
+        ],
+        "original_duration": found["seconds"],
     }
+
+
+def _end(span: Span, seconds: float, rate: int) -> float:
+    end = round(span.start + seconds, 7)
+    return span.end if span.end is not None and abs(span.end - end) <= 1 / rate else end
+
+
+def _recording(here: str, source: AudioSource) -> str:
+    location, offset, size, is_command = source
+    if is_command:
+        return f"{location} |"
+    path = absolute(location if location[0] == "/" else here + location)
+    return path if offset == 0 and size is None else f"{path}:{offset}"
 
 
 def _valid_unicode(path: str) -> str:

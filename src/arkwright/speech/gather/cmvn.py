@@ -1,17 +1,17 @@
 """CMVN statistics, merged in float64 and in a fixed order from the chunks' sums."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
+import pyarrow as pa
 
 from arkwright.formats.cmvn import Form, encode_global, write_table
 from arkwright.speech.chunk.feature_files import SUMS_SUFFIX, read_feature_rows
 from arkwright.speech.gather.feature_lists import out_of_step
-from arkwright.speech.gather.rows import read_rows
+from arkwright.speech.gather.rows import chunk_tables, read_column
 from arkwright.speech.plan.files import Plan, chunk_records
 from arkwright.store.facts import Extracted, GlobalCmvn
 from arkwright.store.job import Job
@@ -41,31 +41,44 @@ def write_global(job: Job[GlobalCmvnSettings], plans: list[Plan], files: dict[Fo
 
 
 def by_utterance(job: Job[SplitCmvnSettings], plan: Plan) -> Statistics:
+    for keys, sums in _by_chunk(job, plan):
+        yield from zip(keys, sums, strict=True)
+
+
+def by_speaker(job: Job[SplitCmvnSettings], plan: Plan, manifest: Path, tables: Path) -> Statistics:
+    """A speaker is yielded once complete, as there may be millions of them."""
+    paths = chunk_tables(job.root, tables)
+    coded = pa.concat_arrays([read_column(path, "speaker") for path in paths]).dictionary_encode()
+    speakers = coded.indices.to_numpy()
+    last_rows = np.zeros(len(coded.dictionary), np.int64)
+    np.maximum.at(last_rows, speakers, np.arange(len(speakers)))
+    is_last, start = last_rows[speakers] == np.arange(len(speakers)), 0
+    totals: dict[int, np.ndarray] = {}
+    for path, (keys, sums) in zip(paths, _by_chunk(job, plan), strict=True):
+        if keys != (accepted := read_column(path, "key").to_pylist()):
+            raise out_of_step(manifest, keys, accepted)
+        rows, start = slice(start, start + len(keys)), start + len(keys)
+        for speaker, ends, own in zip(
+            speakers[rows].tolist(), is_last[rows].tolist(), sums, strict=True
+        ):
+            if (total := totals.get(speaker)) is None:
+                totals[speaker] = own.copy()
+            else:
+                total += own
+            if ends:
+                yield coded.dictionary[speaker].as_py(), totals.pop(speaker)
+
+
+def _by_chunk(job: Job[SplitCmvnSettings], plan: Plan) -> Iterator[tuple[list[str], np.ndarray]]:
+    """The keys and their sums, in the order of decoding."""
     for record in chunk_records(job.root, job.settings.computed, plan):
         shape = np.shape(job.use(record).found(Extracted)["sums"])
         sums = np.fromfile(beside(record, SUMS_SUFFIX), np.float64).reshape(-1, *shape)
-        yield from zip((row.key for row in read_feature_rows(record)), sums, strict=True)
-
-
-def by_speaker(job: Job[SplitCmvnSettings], plan: Plan, manifest: Path) -> Statistics:
-    """A speaker is yielded once complete, as there may be a million of them."""
-    speaker_of = dict(read_rows(manifest, "key", "speaker"))
-    awaited = Counter(speaker_of.values())
-    totals: dict[str, np.ndarray] = {}
-    for key, sums in by_utterance(job, plan):
-        if key not in speaker_of:
-            raise out_of_step(manifest, key)
-        speaker = speaker_of.pop(key)
-        totals[speaker] = totals.get(speaker, 0) + sums
-        awaited[speaker] -= 1
-        if not awaited[speaker]:
-            yield speaker, totals.pop(speaker)
-    if speaker_of:
-        raise out_of_step(manifest, min(speaker_of))
+        yield [key for key, _, _ in read_feature_rows(record)], sums
 
 
 def write_keyed(job: Job[SplitCmvnSettings], statistics: Statistics, ark: Path, scp: Path) -> None:
     with job.create(ark) as file:
         offsets = write_table(cast(IO[bytes], file), statistics)
     path = f"{job.settings.absolute_root}/{job.relative(ark)}"
-    job.write_lines(scp, (f"{key} {path}:{offset}" for key, offset in sorted(offsets.items())))
+    job.write_lines(scp, (f"{key} {path}:{offsets[key]}" for key in sorted(offsets)))

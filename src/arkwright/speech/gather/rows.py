@@ -1,27 +1,61 @@
-"""Reading a split's rows as Python values, for the jobs that write lines."""
+"""Reading a split's rows, as batches, as columns or as Python values."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from arkwright.manifest.reader import numbers, read_batches
+import numpy as np
+import pyarrow as pa
+
+from arkwright.manifest.reader import numbers, read_batches, take_rows
+
+BATCH_ROWS = 10_000
+
+
+def rows_of(batch: pa.RecordBatch, *columns: str) -> Iterator[tuple[Any, ...]]:
+    return zip(*(batch[name].to_pylist() for name in columns), strict=True)
 
 
 def read_rows(table: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
     for batch in read_batches(table, list(columns)):
-        yield from zip(*(batch[name].to_pylist() for name in columns), strict=True)
+        yield from rows_of(batch, *columns)
 
 
-def read_originals(manifest: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
+def read_column(table: Path, column: str) -> pa.Array:
+    """The whole of a column of text."""
+    parts = [batch[column].cast(pa.large_string()) for batch in read_batches(table, [column])]
+    return pa.chunked_array(parts, pa.large_string()).combine_chunks()
+
+
+def original_batches(manifest: Path, *columns: str) -> Iterator[pa.RecordBatch]:
     """One row of each utterance, however many speeds it has. In a manifest they sort by key."""
     speeds = (numbers(batch, "speed").min() for batch in read_batches(manifest, ["speed"]))
     slowest = min(speeds, default=1)
     for batch in read_batches(manifest, ["speed", *columns]):
         is_wanted = numbers(batch, "speed") == slowest
         if is_wanted.any():
-            rows = zip(*(batch[name].to_pylist() for name in columns), strict=True)
-            yield from (row for row, wanted in zip(rows, is_wanted.tolist(), strict=True) if wanted)
+            yield batch if is_wanted.all() else take_rows(batch, np.flatnonzero(is_wanted))
+
+
+def read_originals(manifest: Path, *columns: str) -> Iterator[tuple[Any, ...]]:
+    for batch in original_batches(manifest, *columns):
+        yield from rows_of(batch, *columns)
+
+
+class Cursor:
+    """Hands out a column's values in order, however its file groups them."""
+
+    def __init__(self, table: Path, column: str) -> None:
+        self._parts = (batch[column] for batch in read_batches(table, [column]))
+        self._left = next(self._parts)
+
+    def take(self, count: int) -> pa.Array:
+        while len(self._left) < count:
+            more = next(self._parts)
+            self._left = pa.concat_arrays([self._left, more]) if len(self._left) else more
+        taken, self._left = self._left[:count], self._left[count:]
+        return taken
 
 
 def chunk_tables(root: Path, listing: Path) -> list[Path]:

@@ -1,25 +1,32 @@
 """Token ids, and the seven-field lists of WeNet's older loader. Each text is tokenised once."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from arkwright.speech.gather.rows import read_originals, read_rows
+from arkwright.manifest.reader import numbers, read_batches
+from arkwright.speech.gather.lines import TEXT, Lines, joined, printed, table_lines
+from arkwright.speech.gather.lists import printed_seconds
+from arkwright.speech.gather.rows import Cursor, original_batches
+from arkwright.speech.gather.spelling import Speller
 from arkwright.store.facts import Tokens
 from arkwright.store.job import Job
 from arkwright.text.tokenizer import Tokenizer
 
 logger = logging.getLogger(__name__)
-_UNKNOWN_EXAMPLES, _ROW_GROUP = 20, 10_000
+_UNKNOWN_EXAMPLES = 20
+# So many texts, spelt as arrays, stay in the processor's cache.
+_AT_A_TIME = 1000
 # A row for each utterance, by `original_key`: its ids, and the last four of the seven fields.
-_TOKENS = pa.schema({"ids": pa.string(), "described": pa.string()})
+_TOKENS = pa.schema({"ids": TEXT, "described": TEXT})
 
 
 @dataclass(frozen=True)
@@ -29,27 +36,24 @@ class FeatureTokenSettings:
 
 
 def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Path) -> None:
-    numerals = [str(number) for number in range(len(tokenizer))]
-    lengths, unknown, cut = Counter[int](), Counter[str](), Counter[str]()
+    speller, lengths = Speller(tokenizer), Counter[int]()
 
-    def row(text: str) -> tuple[str, str]:
-        pieces, ids = tokenizer.tokens_and_ids(text)
-        lengths[len(ids)] += 1
-        if tokenizer.unknown_id in ids:
-            pairs = zip(pieces, ids, strict=True)
-            unknown.update(piece for piece, known in pairs if known == tokenizer.unknown_id)
-        if "<" in text or "[" in text or "{" in text:
-            cut.update(tokenizer.cut_tags(text))
-        spelt = " ".join(map(numerals.__getitem__, ids))
-        return spelt, (
-            f"text:{text}\ttoken:{' '.join(pieces)}\ttokenid:{spelt}"
-            f"\ttoken_shape:{len(ids)},{len(numerals)}"
-        )
+    def rows(texts: pa.Array) -> pa.RecordBatch:
+        pieces, ids, counts = speller.spell(texts.to_pylist())
+        lengths.update(counts.tolist())
+        shape = ("\ttoken_shape:", pa.array(counts), f",{len(tokenizer)}")
+        described = joined("text:", texts, "\ttoken:", pieces, "\ttokenid:", ids, *shape)
+        return pa.record_batch([ids, described], _TOKENS)
 
-    rows = (row(text or "") for (text,) in read_originals(manifest, "text"))
-    with job.create_by_name(tokens) as partial, pq.ParquetWriter(partial, _TOKENS) as file:
-        while batch := list(islice(rows, _ROW_GROUP)):
-            file.write_batch(pa.record_batch(list(zip(*batch, strict=True)), _TOKENS))
+    with (
+        job.create_by_name(tokens) as partial,
+        pq.ParquetWriter(partial, _TOKENS, use_dictionary=False, write_statistics=False) as file,
+    ):
+        for batch in original_batches(manifest, "text"):
+            texts = batch["text"].fill_null("")
+            parts = (texts[at : at + _AT_A_TIME] for at in range(0, len(texts), _AT_A_TIME))
+            file.write_table(pa.Table.from_batches(map(rows, parts)))
+    unknown, cut = speller.unknown, speller.cut_tags
     if cut:
         logger.warning(
             f"In split {manifest.parent.name}, {cut.total():,} tags are cut into several tokens. "
@@ -63,42 +67,47 @@ def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Pa
     )
 
 
-def token_ids(manifest: Path, tokens: Path) -> Iterator[str]:
-    return (f"{key} {ids}".rstrip() for key, _, ids in _for_each_key(manifest, tokens, "ids"))
+def token_ids(manifest: Path, tokens: Path) -> Lines:
+    return (table_lines(rows["key"], ids) for rows, ids in _for_each_key(manifest, tokens, "ids"))
 
 
-def audio_list(manifest: Path, tokens: Path) -> Iterator[str]:
-    unreadable = []
+def audio_list(manifest: Path, tokens: Path) -> Lines:
+    unreadable, example, described = 0, None, Cursor(tokens, "described")
     columns = ("original_key", "audio_path", "start", "end", "original_duration")
-    rows = zip(read_originals(manifest, *columns), read_rows(tokens, "described"), strict=True)
-    for (key, path, start, end, seconds), (described,) in rows:
-        if ":" in key or "," in path:
-            unreadable.append(key)
-        feat = path if start is None else f"{path},{start},{end}"
-        yield f"utt:{key}\tfeat:{feat}\tfeat_shape:{round(seconds, 7)}\t{described}"
+    for rows in original_batches(manifest, *columns):
+        key, path, start, end, seconds = (rows[name] for name in columns)
+        odd = key.filter(pc.or_(pc.match_substring(key, ":"), pc.match_substring(path, ",")))
+        if len(odd):
+            unreadable, example = unreadable + len(odd), example or odd[0].as_py()
+        times = joined(",", printed(start), ",", printed(end)).fill_null("")
+        shape = ("\tfeat_shape:", printed_seconds(seconds), "\t")
+        yield joined("utt:", key, "\tfeat:", path, times, *shape, described.take(len(rows)), "\n")
     if unreadable:
         logger.warning(
-            f"In split {manifest.parent.name}, {len(unreadable):,} lines of format.data (such as "
-            f"{unreadable[0]}) have a colon in the key or a comma in the path, which WeNet's "
+            f"In split {manifest.parent.name}, {unreadable:,} lines of format.data (such as "
+            f"{example}) have a colon in the key or a comma in the path, which WeNet's "
             "older loader misreads."
         )
 
 
 def feature_list(
     settings: FeatureTokenSettings, manifest: Path, tokens: Path, places: Path
-) -> Iterator[str]:
-    rows = zip(
-        _for_each_key(manifest, tokens, "described"), read_rows(places, "place"), strict=True
-    )
-    for (key, frames, described), (place,) in rows:
-        feat = f"{settings.absolute_root}/{place}"
-        yield f"utt:{key}\tfeat:{feat}\tfeat_shape:{frames},{settings.dim}\t{described}"
+) -> Lines:
+    place = Cursor(places, "place")
+    for rows, described in _for_each_key(manifest, tokens, "described"):
+        feat = (f"\tfeat:{settings.absolute_root}/", place.take(len(rows)))
+        shape = ("\tfeat_shape:", rows["num_frames"], f",{settings.dim}\t")
+        yield joined("utt:", rows["key"], *feat, *shape, described, "\n")
 
 
-def _for_each_key(manifest: Path, tokens: Path, column: str) -> Iterator[tuple[str, int, str]]:
-    """Each key, its frames and its original's value. A speed's keys sort as the originals do."""
-    by_speed: dict[float, Iterator[tuple[str, ...]]] = {}
-    for key, frames, speed in read_rows(manifest, "key", "num_frames", "speed"):
-        if speed not in by_speed:
-            by_speed[speed] = read_rows(tokens, column)
-        yield key, frames, next(by_speed[speed])[0]
+def _for_each_key(
+    manifest: Path, tokens: Path, column: str
+) -> Iterator[tuple[pa.RecordBatch, pa.Array]]:
+    """Keys and frames, and their originals' values. A speed's keys sort as the originals do."""
+    by_speed = defaultdict[float, Cursor](lambda: Cursor(tokens, column))
+    for rows in read_batches(manifest, ["key", "num_frames", "speed"]):
+        speeds = numbers(rows, "speed")
+        parts = [by_speed[it].take(n) for it, n in zip(*np.unique_counts(speeds), strict=True)]
+        if len(parts) > 1:
+            parts = [pa.concat_arrays(parts).take(speeds.argsort(kind="stable").argsort())]
+        yield rows, parts[0]

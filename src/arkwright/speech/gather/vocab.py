@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from arkwright.speech.gather.rows import chunk_tables, read_originals, read_rows
+import numpy as np
+import pyarrow as pa
+
+from arkwright.speech.gather.lines import Lines, table_lines
+from arkwright.speech.gather.rows import chunk_tables, original_batches, read_column
 from arkwright.store.facts import Fitted
 from arkwright.store.job import Job
 from arkwright.text.build import build_tokenizer
@@ -22,7 +26,8 @@ def write_tokenizer(job: Job[VocabSettings], listings: list[Path], files: list[P
     def texts() -> Iterator[str]:
         """In the order of decoding, on which SentencePiece's result depends."""
         for table in (it for listing in listings for it in chunk_tables(job.root, listing)):
-            yield from (text for (text,) in read_originals(table, "text") if text is not None)
+            for batch in original_batches(table, "text"):
+                yield from batch["text"].drop_null().to_pylist()
 
     with tempfile.TemporaryDirectory() as scratch:
         tokenizer = build_tokenizer(job.settings.vocab, texts, Path(scratch), job.settings.seed)
@@ -31,6 +36,6 @@ def write_tokenizer(job: Job[VocabSettings], listings: list[Path], files: list[P
     job.record.facts = Fitted(size=len(tokenizer))
 
 
-def speaker_table(manifests: list[Path]) -> Iterator[str]:
-    speakers = {speaker for manifest in manifests for (speaker,) in read_rows(manifest, "speaker")}
-    return (f"{speaker} {number}" for number, speaker in enumerate(sorted(speakers)))
+def speaker_table(manifests: list[Path]) -> Lines:
+    speakers = pa.chunked_array([read_column(it, "speaker") for it in manifests]).unique().sort()
+    yield table_lines(speakers, pa.array(np.arange(len(speakers))))

@@ -20,7 +20,7 @@ from arkwright.hashing import digest
 from arkwright.store.job import Job
 from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS
 
-_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class Chunk(NamedTuple):
@@ -69,9 +69,12 @@ class Labels(NamedTuple):
 
 
 def write_part(job: Job[Any], content: Any, *also_named_by: Any) -> str:
-    text = _COMPACT_JSON.encode(content)
+    return write_spelt_part(job, COMPACT_JSON.encode(content), *also_named_by)
+
+
+def write_spelt_part(job: Job[Any], text: str, *also_named_by: Any) -> str:
     name = digest(text, *also_named_by)
-    job.write(job.root / PARTS / f"{name}.json", text)
+    job.write_unless_there(job.root / PARTS / f"{name}.json", text)
     return name
 
 

@@ -13,19 +13,21 @@ logger = logging.getLogger(__name__)
 Recordings = dict[AudioSource, list[Utterance]]
 
 
-def respell(listed: Recordings, rejects: list[Reject], watch: Callable[[str], Any]) -> Recordings:
-    """The recordings that are found so. Their utterances are taken out of `rejects`."""
+def respell(
+    missing: Recordings,
+    listed: Callable[[AudioSource], list[Utterance]],
+    rejects: list[Reject],
+    watch: Callable[[str], Any],
+) -> list[Utterance]:
+    """The utterances that are found so. The others go to `rejects`."""
     spellings, found = Spellings(watch), Recordings()
-    missing = {it.key: it for it in rejects if it.reason == Reason.MISSING_FILE}
-    for audio, utterances in listed.items():
-        if utterances[0].key not in missing:
-            continue
+    for audio, utterances in missing.items():
         path = spellings.only_fit(audio.location)
         fit, detail = audio._replace(location=path or ""), spellings.why_missing(audio.location)
         # Where case tells files apart, `a.wav` is lost and `A.wav` is another utterance.
-        texts = {it.span: it.text for it in (*listed.get(fit, ()), *found.get(fit, ()))}
+        texts = {it.span: it.text for it in (*listed(fit), *found.get(fit, ()))} if path else {}
         if not path or any(texts.get(it.span, it.text) != it.text for it in utterances):
-            missing.update((it.key, missing[it.key]._replace(detail=detail)) for it in utterances)
+            rejects += (Reject(it.key, Reason.MISSING_FILE, detail, it.source) for it in utterances)
             continue
         if not found:
             logger.warning(
@@ -34,7 +36,5 @@ def respell(listed: Recordings, rejects: list[Reject], watch: Callable[[str], An
             )
         for utterance in utterances:
             utterance.audio = fit
-            del missing[utterance.key]
         found.setdefault(fit, []).extend(utterances)
-    rejects[:] = [*(it for it in rejects if it.reason != Reason.MISSING_FILE), *missing.values()]
-    return found
+    return [utterance for utterances in found.values() for utterance in utterances]

@@ -57,7 +57,7 @@ def _narrowed(job: Job[Any], chunk: Chunk, kept: list[int]) -> Chunk:
     # The whole chunk's name stands for its files' states.
     audio = write_part(job, (decoding, [entries[at] for at in kept]), chunk.audio)
     states = read_states(job.root, chunk.audio)
-    write_states(job, audio, [states[at] for at in kept])
+    write_states(job, audio, [json.dumps(states[at]) for at in kept])
     return Chunk(
         audio,
         write_part(job, [labels[at] for at in kept]),

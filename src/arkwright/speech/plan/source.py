@@ -4,12 +4,16 @@ import json
 import logging
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from operator import attrgetter
+from functools import lru_cache
+from itertools import chain, compress, islice, pairwise
+from operator import not_
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.carve import carve
@@ -22,25 +26,32 @@ from arkwright.reasons import Reason
 from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
-from arkwright.speech.plan.files import Chunk, Decoding, Plan, write_part
-from arkwright.speech.plan.respelling import respell
+from arkwright.speech.plan.files import (
+    COMPACT_JSON,
+    Chunk,
+    Decoding,
+    Plan,
+    write_part,
+    write_spelt_part,
+)
+from arkwright.speech.plan.respelling import Recordings, respell
+from arkwright.speech.plan.shelf import Shelf
 from arkwright.speech.plan.states import has_states, write_states
 from arkwright.store.clean import names_in_store
 from arkwright.store.facts import Planned
 from arkwright.store.file_states import FileState
-from arkwright.store.job import Job
-from arkwright.store.names import beside
+from arkwright.store.job import Job, changed_meanwhile
+from arkwright.store.names import STORE, beside
 from arkwright.store.watch import Watchlist
 from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
 from arkwright.text.time_limit import SlowPattern
 
 logger = logging.getLogger(__name__)
-# A shard or a copy of audio, as in a subset of our own lists. Resolving every path would be slow.
-_MAY_BE_STORED = re.compile(r"\.tar$|[0-9a-f]{16}/\d+\.wav$")
+_STORED_COPY = re.compile(r"[0-9a-f]{16}/\d+\.wav$")
 # The others may have a clock, which release 0.1.0 did not follow.
 _PLAIN_SUFFIXES = (".wav", ".flac", ".mp3", ".sph", ".aif", ".aiff", ".tar", ".ark")
-_BY_KEY = attrgetter("key")
+_BATCH = 10_000
 Entries = Iterable[Utterance | Reject]
 
 
@@ -61,11 +72,12 @@ def plan_source(
     job: Job[SourceSettings], plan: Path, watchlist: Path, check_stored: Callable[[str], None]
 ) -> None:
     """`check_stored` gets the name of each chunk whose states are not on record yet."""
-    planner = _Planner(job, check_stored)
-    portions = _read(job, planner.watchlist.add)
-    plans = {split: planner.plan(job.settings.decoding[split], it) for split, it in portions}
-    job.write(plan, json.dumps(plans))
-    job.write(watchlist, planner.watchlist.to_bytes())
+    with job.create(watchlist) as watched:
+        planner = _Planner(job, Watchlist(watched.write), check_stored)
+        portions = _read(job, planner.watchlist.add)
+        plans = {split: planner.plan(job.settings.decoding[split], it) for split, it in portions}
+        planner.watchlist.flush()
+        job.write(plan, json.dumps(plans))
     job.record.facts = Planned(points_into=names_in_store(job.root, planner.maybe_stored))
 
 
@@ -102,13 +114,11 @@ def _seconds(utterance: Utterance) -> float:
     return len(clip.samples) / clip.sample_rate
 
 
-def _is_plain(audio: AudioSource) -> bool:
-    return audio.is_command or audio.location.lower().endswith(_PLAIN_SUFFIXES)
-
-
 class _Planner:
-    def __init__(self, job: Job[SourceSettings], check_stored: Callable[[str], None]) -> None:
-        self.watchlist = Watchlist()
+    def __init__(
+        self, job: Job[SourceSettings], watchlist: Watchlist, check_stored: Callable[[str], None]
+    ) -> None:
+        self.watchlist = watchlist
         self.maybe_stored: set[str] = set()
         self._job, self._check_stored = job, check_stored
         self._here = os.getcwd() + os.sep
@@ -118,31 +128,32 @@ class _Planner:
 
     def plan(self, decoding: Decoding, entries: Entries) -> Plan:
         """It has two parts of rejects: the reader's, then those of utterances that were read."""
-        unread: list[Reject] = []
-        unusable: list[Reject] = []
-        recordings: dict[AudioSource, list[Utterance]] = {}
-        count = 0
+        job, unread, unusable = self._job, list[Reject](), list[Reject]()
+        # Beside the results, as the system's temporary folder may be small or in memory.
+        with tempfile.TemporaryFile(dir=job.root / STORE) as file:
+            shelf, is_plain = Shelf(file), bytearray()
+            missing = self._shelve(self._usable(entries, unread, unusable), shelf, is_plain)
+            rows = len(shelf.keys) + sum(map(len, missing.values()))
+            count = rows + len(unread) + len(unusable)
+            options = next(iter(job.settings.source.values()))
+            check_shared_audio(chain(shelf.sharing_a_recording(), missing.values()), rows, options)
+            found = respell(missing, shelf.of_recording, unusable, self.watchlist.add)
+            if gone := self._shelve(found, shelf, is_plain):
+                raise changed_meanwhile(next(iter(gone)).location, None)
+            chunks = list(self._write_chunks(decoding, shelf, np.frombuffer(is_plain, bool)))
+        rejects = [write_part(job, part) for part in (unread, unusable)]
+        return Plan(count, decoding.speeds, chunks, rejects)
+
+    def _usable(
+        self, entries: Entries, unread: list[Reject], unusable: list[Reject]
+    ) -> Iterator[Utterance]:
         for entry in entries:
-            count += 1
             if isinstance(entry, Reject):
                 unread.append(entry)
             elif reject := self._clean_text(entry):
                 unusable.append(reject)
             else:
-                recordings.setdefault(entry.audio, []).append(entry)
-        check_shared_audio(recordings.values(), next(iter(self._job.settings.source.values())))
-        groups = list(self._existing(recordings.copy(), unusable))
-        if len(groups) < len(recordings):
-            groups += self._existing(respell(recordings, unusable, self.watchlist.add), unusable)
-        groups.sort(key=lambda group: group[1][0].key)
-        bounds = cut_points(
-            [utterances[0].key for _, utterances in groups],
-            [len(utterances) for _, utterances in groups],
-            self._job.settings.chunk_utterances,
-        )
-        chunks = [self._write_chunk(decoding, groups[start:end]) for start, end in pairwise(bounds)]
-        rejects = [write_part(self._job, part) for part in (unread, unusable)]
-        return Plan(count, decoding.speeds, chunks, rejects)
+                yield entry
 
     def _clean_text(self, utterance: Utterance) -> Reject | None:
         if utterance.text is None:
@@ -157,33 +168,53 @@ class _Planner:
         detail = f"nothing is left of {utterance.text!r:.80} once it is normalised"
         return Reject(utterance.key, Reason.EMPTY_TEXT, detail, utterance.source)
 
-    def _existing(
-        self, recordings: dict[AudioSource, list[Utterance]], rejects: list[Reject]
-    ) -> Iterator[tuple[Any, list[Utterance]]]:
-        """Each recording's state and sorted utterances; those of missing files go to `rejects`."""
-        path, state = None, None
-        while recordings:
-            audio, utterances = recordings.popitem()
-            utterances.sort(key=_BY_KEY)
-            if audio.is_command:
-                yield self._state_of_arguments(audio.location), utterances
-                continue
-            if audio.location != path:  # the members of one tar come together
-                path, state = audio.location, self._watch(self._portable(audio))
-            if state is not None:
-                yield state, utterances
-                continue
-            detail = f"{audio.location}: no such file"
-            rejects.extend(Reject(u.key, Reason.MISSING_FILE, detail, u.source) for u in utterances)
+    def _shelve(
+        self, utterances: Iterable[Utterance], shelf: Shelf, is_plain: bytearray
+    ) -> Recordings:
+        """Return those whose files are missing."""
+        missing = Recordings()
+        state_of_command = lru_cache(_BATCH)(self._state_of_arguments)
+        for (batch, locations), files in self.watchlist.add_ahead(self._batches(iter(utterances))):
+            self._note_stored(files)
+            states = [
+                state_of_command(location) if it.audio.is_command else files.get(location)
+                for it, location in zip(batch, locations, strict=True)
+            ]
+            if None in states:
+                is_there = [state is not None for state in states]
+                for utterance in compress(batch, map(not_, is_there)):
+                    missing.setdefault(utterance.audio, []).append(utterance)
+                batch, locations = [*compress(batch, is_there)], [*compress(locations, is_there)]
+                states = [*compress(states, is_there)]
+            shelf.add(batch, locations, states)
+            is_plain.extend(
+                it.audio.is_command or it.audio.location.lower().endswith(_PLAIN_SUFFIXES)
+                for it in batch
+            )
+        return missing
+
+    def _batches(
+        self, utterances: Iterator[Utterance]
+    ) -> Iterator[tuple[tuple[list[Utterance], list[str]], list[str]]]:
+        """Utterances and their locations, and those of the locations that are files."""
+        while batch := list(islice(utterances, _BATCH)):
+            locations = [self._portable(it.audio) for it in batch]
+            is_file = (not it.audio.is_command for it in batch)
+            yield (batch, locations), list(compress(locations, is_file))
 
     def _state_of_arguments(self, command: str) -> dict[str, FileState]:
         """A command's output is taken to change with the files that it names."""
-        return {path: state for path in files_named(command) if (state := self._watch(path))}
+        self._note_stored(paths := files_named(command))
+        return {path: state for path in paths if (state := self.watchlist.add(path))}
 
-    def _watch(self, path: str) -> FileState:
-        if _MAY_BE_STORED.search(path, max(len(path) - 32, 0)):
-            self.maybe_stored.add(path)
-        return self.watchlist.add(path)
+    def _note_stored(self, paths: Iterable[str]) -> None:
+        """A shard or a copy of audio, as in a subset of our lists. Resolving all would be slow."""
+        self.maybe_stored.update(
+            path
+            for path in paths
+            if path.endswith(".tar")
+            or (path.rpartition("/")[2][:-4].isdigit() and _STORED_COPY.search(path))
+        )
 
     def _portable(self, audio: AudioSource) -> str:
         """Paths inside the project are relative, so that moving it renames no chunk."""
@@ -191,20 +222,31 @@ class _Planner:
             return audio.location
         return audio.location.removeprefix(self._here).lstrip(os.sep)
 
-    def _write_chunk(self, decoding: Decoding, groups: list[tuple[Any, list[Utterance]]]) -> Chunk:
-        job, utterances = self._job, [utterance for _, group in groups for utterance in group]
-        # As plain tuples, which `json` writes without copying them first.
-        rows = [(u.key, (self._portable(u.audio), *u.audio[1:]), u.span[:]) for u in utterances]
-        states = [[*state.values()] if isinstance(state, dict) else state for state, _ in groups]
-        version = [] if all(_is_plain(group[0].audio) for _, group in groups) else ["clock"]
-        audio = write_part(job, (decoding, rows), states, job.settings.audio_version, *version)
-        if not has_states(job.root, audio):
-            self._check_stored(audio)
-        write_states(job, audio, [state for state, group in groups for _ in group])
-        return Chunk(
-            audio,
-            write_part(job, [(u.speaker, u.text, u.fields) for u in utterances]),
-            write_part(job, [u.source for u in utterances]),
-            utterances[0].key,
-            len(utterances),
-        )
+    def _write_chunks(
+        self, decoding: Decoding, shelf: Shelf, is_plain: np.ndarray
+    ) -> Iterator[Chunk]:
+        job, (numbers, bounds) = self._job, shelf.order()
+        first_keys = map(shelf.keys.__getitem__, numbers[bounds[:-1]].data)
+        cuts = cut_points(first_keys, np.diff(bounds), job.settings.chunk_utterances)
+        for first, last in pairwise(cuts):
+            starts = bounds[first : last + 1]
+            own = numbers[starts[0] : starts[-1]]
+            rows = shelf.read(own)
+            # A recording's state, once for each.
+            states = [rows.states[at] for at in (starts[:-1] - starts[0]).tolist()]
+            naming = [
+                [*state.values()] if isinstance(state, dict) else state
+                for state in json.loads(_as_list(states))
+            ]
+            version = [job.settings.audio_version, *([] if is_plain[own].all() else ["clock"])]
+            content = _as_list([COMPACT_JSON.encode(decoding), _as_list(rows.audio)])
+            audio = write_spelt_part(job, content, naming, *version)
+            if not has_states(job.root, audio):
+                self._check_stored(audio)
+            write_states(job, audio, np.array(states, object).repeat(np.diff(starts)))
+            labels, sources = (write_spelt_part(job, _as_list(it)) for it in rows[1:3])
+            yield Chunk(audio, labels, sources, shelf.keys[own[0]], len(own))
+
+
+def _as_list(values: list[str]) -> str:
+    return f"[{','.join(values)}]"

@@ -43,23 +43,30 @@ def plan_split(job: Job[SplitSettings], split: str, sources: list[Path], plan: P
 
 
 def _check_keys(root: Path, split: str, portions: list[Plan]) -> None:
-    places: dict[str, str] = {}
-    for key, place in (pair for portion in portions for pair in _utterances(root, portion)):
-        if key in places:
-            raise _repeated_key(split, key, places[key], place)
-        places[key] = place
+    def all_places() -> Iterator[tuple[str, str]]:
+        return (pair for portion in portions for pair in _utterances(root, portion))
+
+    def place_of(wanted: str) -> str:
+        """Reading again costs less than keeping millions of places."""
+        return next(place for key, place in all_places() if key == wanted)
+
+    keys: set[str] = set()
+    for key, place in all_places():
+        if key in keys:
+            raise _repeated_key(split, key, place_of(key), place)
+        keys.add(key)
     # Or a key would be both in the outputs and among the rejects. A bad entry's may be a stand-in.
     for reject in read_rejected(root, [portion.rejects[0] for portion in portions]):
-        if reject.reason != Reason.BAD_ENTRY and reject.key in places:
-            raise _repeated_key(split, reject.key, places[reject.key], reject.source)
-    for prefix in {perturbed("", speed) for speed in portions[0].speeds} - {""}:
-        for key, place in places.items():
-            if key.startswith(prefix) and (original := key.removeprefix(prefix)) in places:
-                raise ArkwrightError(
-                    f"Split {split} has the key {key} at {place}, and speed_perturb would "
-                    f"make it again from {places[original]}. Remove speed_perturb, or the "
-                    "copies that the source already has."
-                )
+        if reject.reason != Reason.BAD_ENTRY and reject.key in keys:
+            raise _repeated_key(split, reject.key, place_of(reject.key), reject.source)
+    for prefix in sorted({perturbed("", speed) for speed in portions[0].speeds} - {""}):
+        copies = (key for key in keys if key.startswith(prefix) and key[len(prefix) :] in keys)
+        if key := min(copies, default=""):
+            raise ArkwrightError(
+                f"Split {split} has the key {key} at {place_of(key)}, and speed_perturb would "
+                f"make it again from {place_of(key.removeprefix(prefix))}. Remove speed_perturb, "
+                "or the copies that the source already has."
+            )
 
 
 def _utterances(root: Path, portion: Plan) -> Iterator[tuple[str, str]]:

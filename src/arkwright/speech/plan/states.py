@@ -1,7 +1,7 @@
 """The states of files that name a chunk: noted by the plan, and confirmed by decoding."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from arkwright.store.job import Job, changed_meanwhile
 from arkwright.store.names import PARTS
 
 
-def write_states(job: Job[Any], audio: str, states: list[Any]) -> None:
-    """For each entry its file's state; for a command, those of the files that it names, by path."""
-    job.write(_path(job.root, audio), json.dumps(states))
+def write_states(job: Job[Any], audio: str, states: Iterable[str]) -> None:
+    """As JSON, each entry's file's state; for a command, those of the files it names, by path."""
+    job.write_unless_there(_path(job.root, audio), f"[{','.join(states)}]")
 
 
 def has_states(root: Path, audio: str) -> bool:

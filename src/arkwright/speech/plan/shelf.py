@@ -1,0 +1,127 @@
+"""A source's utterances on disk, while they are put in order. Memory holds little but keys."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import xxhash
+
+from arkwright.audio.source import AudioSource, Span
+from arkwright.corpora.utterance import Utterance
+from arkwright.speech.plan.files import COMPACT_JSON
+
+_MARK = secrets.token_hex(8)
+_LINES = 4
+
+
+class Shelved(NamedTuple):
+    """Some utterances' values as JSON, spelt as in a plan's parts."""
+
+    audio: list[str]
+    labels: list[str]
+    sources: list[str]
+    states: list[str]
+
+
+class Order(NamedTuple):
+    """Recordings by their first keys, and each one's utterances by key."""
+
+    numbers: np.ndarray
+    bounds: np.ndarray
+    """Where in `numbers` each recording starts, and the last one ends."""
+
+
+class Shelf:
+    """Utterances are numbered as they come."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.keys: list[str] = []
+        self._file, self._size = file, 0
+        self._ends, self._recordings = bytearray(8), bytearray()
+        self._index: tuple[np.ndarray, np.ndarray] | None = None
+
+    def add(self, utterances: list[Utterance], locations: list[str], states: list[Any]) -> None:
+        """`locations` are as the plan spells them."""
+        if not utterances:
+            return
+        # One call of the encoder takes a third of the time that a call for each value does.
+        values: list[Any] = [_MARK] * (2 * _LINES * len(utterances))
+        values[0::8] = [
+            (it.key, (location, *it.audio[1:]), it.span[:])
+            for it, location in zip(utterances, locations, strict=True)
+        ]
+        values[2::8] = [(it.speaker, it.text, it.fields) for it in utterances]
+        values[4::8], values[6::8] = [it.source for it in utterances], states
+        data = f"{COMPACT_JSON.encode(values)[1:-1]},".replace(f',"{_MARK}",', "\n").encode()
+        line_ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+        self._ends += (self._size + line_ends[_LINES - 1 :: _LINES]).astype(np.int64).tobytes()
+        self._size += self._file.write(data)
+        self._file.flush()
+        self._recordings += b"".join([_identity(it.audio) for it in utterances])
+        self.keys += [it.key for it in utterances]
+        self._index = None
+
+    def read(self, numbers: np.ndarray) -> Shelved:
+        ends, breaks = np.frombuffer(self._ends, np.int64), np.flatnonzero(np.diff(numbers) != 1)
+        starts = ends[numbers[np.append(0, breaks + 1)]]
+        sizes = ends[numbers[np.append(breaks, -1)] + 1] - starts
+        runs = zip(sizes.tolist(), starts.tolist(), strict=True)
+        data = b"".join([os.pread(self._file.fileno(), *run) for run in runs])
+        if len(data) != sizes.sum():
+            raise OSError(f"read {len(data):,} of {sizes.sum():,} bytes of a temporary file")
+        lines = data.decode().split("\n")[:-1]
+        return Shelved(*(lines[at::_LINES] for at in range(_LINES)))
+
+    def utterances(self, numbers: np.ndarray) -> list[Utterance]:
+        parts = (json.loads(f"[{','.join(part)}]") for part in self.read(numbers)[:3])
+        return [
+            Utterance(key, AudioSource(*audio), text, speaker, source, Span(*span), fields)
+            for (key, audio, span), (speaker, text, fields), source in zip(*parts, strict=True)
+        ]
+
+    def of_recording(self, audio: AudioSource) -> list[Utterance]:
+        numbers, identities = self._by_recording()
+        wanted = np.frombuffer(_identity(audio), np.uint64)
+        start, end = (identities[0].searchsorted(wanted[0], side) for side in ("left", "right"))
+        found = numbers[start:end][identities[1, start:end] == wanted[1]]
+        return self.utterances(found) if len(found) else []
+
+    def sharing_a_recording(self) -> Iterator[list[Utterance]]:
+        """Those of each recording that has several, in the order of their coming."""
+        numbers, bounds = self._by_recording()[0], self._recording_bounds()
+        several = np.flatnonzero(np.diff(bounds) > 1)
+        for at in several[numbers[bounds[several]].argsort()]:
+            yield self.utterances(numbers[bounds[at] : bounds[at + 1]])
+
+    def order(self) -> Order:
+        if not self.keys:
+            return Order(np.zeros(0, np.int64), np.zeros(1, np.int64))
+        by_key = np.array(sorted(range(len(self.keys)), key=self.keys.__getitem__))
+        ranks, firsts = np.empty_like(by_key), np.empty_like(by_key)
+        ranks[by_key] = np.arange(len(by_key))
+        numbers, bounds = self._by_recording()[0], self._recording_bounds()
+        firsts[numbers] = np.minimum.reduceat(ranks[numbers], bounds[:-1]).repeat(np.diff(bounds))
+        ordered = by_key[firsts[by_key].argsort(kind="stable")]
+        return Order(ordered, np.flatnonzero(np.diff(firsts[ordered], prepend=-1, append=-1)))
+
+    def _by_recording(self) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers, with each recording's together, and the two halves of their identities."""
+        if self._index is None:
+            identities = np.frombuffer(self._recordings, np.uint64).reshape(-1, 2).T
+            numbers = identities[0].argsort(kind="stable")
+            self._index = numbers, identities.take(numbers, axis=1)
+        return self._index
+
+    def _recording_bounds(self) -> np.ndarray:
+        identities = self._by_recording()[1]
+        changes = np.flatnonzero((identities[:, 1:] != identities[:, :-1]).any(axis=0)) + 1
+        return np.concatenate([[0], changes, [len(self.keys)]])
+
+
+def _identity(audio: AudioSource) -> bytes:
+    location, offset, size, is_command = audio
+    spelt = f"{offset} {size} {is_command} {location}"
+    return xxhash.xxh3_128_digest(spelt.encode(errors="surrogatepass"))
