@@ -32,7 +32,8 @@ def saved(request, tmp_path, monkeypatch):
             watchlist.add(name)
         batches = [NAMES[5:8], ["missing", "", *NAMES[8:] * 2]]
         for batch, states in watchlist.add_ahead((it, it) for it in batches):
-            assert [it for it in batch if states.get(it)] == [it for it in batch if it in NAMES]
+            assert [it[:3] == "[5," for it in states.values()] == [it in NAMES for it in states]
+            assert states.keys() == {*batch} - {""}
         watchlist.flush()
     return tmp_path / "watchlist"
 
@@ -58,5 +59,5 @@ def test_slow_look_ups_are_shared_among_threads_and_keep_their_order(monkeypatch
 
     monkeypatch.setattr(file_states, "file_state", slow)
     found = file_states.spell_states(b"".join(b"%d\0" % number for number in range(200)))
-    assert json.loads(b"[%b]" % found) == [[number, 0] for number in range(200)]
+    assert list(map(json.loads, found.split())) == [[number, 0] for number in range(200)]
     assert len(threads) > 1

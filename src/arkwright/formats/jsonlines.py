@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from arkwright.errors import ArkwrightError
 from arkwright.formats.textfile import COMMENT_MARKS, StrPath, read_lines
 
@@ -32,7 +34,19 @@ def without_comments(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, st
 
 def parse_object(text: str) -> dict[str, Any]:
     """The object that `text` holds, or a ValueError that says what is wrong with it."""
-    text = text.strip()
+    try:
+        value = msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        value = _parse_leniently(text.strip())
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object; each line must hold one, in braces")
+    if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):
+        raise ValueError(_TOO_DEEP)
+    return value
+
+
+def _parse_leniently(text: str) -> Any:
+    """People's lists have NaN, tabs inside text, and commas after lines."""
     try:
         value, end = _DECODER.raw_decode(text)
     except RecursionError:
@@ -43,10 +57,6 @@ def parse_object(text: str) -> dict[str, Any]:
         ) from None
     if end < len(text) and text[end:] != ",":
         raise ValueError(f"not a JSON object on one line (more follows at column {end + 1})")
-    if not isinstance(value, dict):
-        raise ValueError("not a JSON object; each line must hold one, in braces")
-    if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH):
-        raise ValueError(_TOO_DEEP)
     if "\\ud" in text or "\\uD" in text:
         try:
             json.dumps(value, ensure_ascii=False).encode()

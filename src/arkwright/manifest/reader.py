@@ -1,6 +1,6 @@
 """Reading manifests a batch at a time, by the few calls of pyarrow that do not import pandas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ _BATCH_ROWS = 10_000
 @contextmanager
 def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, pre_buffer=False) as file:
             if _format_version(file) > FORMAT_VERSION:
                 raise ArkwrightError(f"{path} was written by a newer Arkwright; upgrade it.")
             yield file
@@ -52,6 +52,19 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
     for name in (name for name in optional if name not in names):
         table = table.append_column(name, pa.nulls(len(table), SCHEMA.field(name).type))
     return table
+
+
+def read_rows_at(path: Path, indices: Iterable[int]) -> dict[int, Row]:
+    """A few rows, by their numbers."""
+    rows, start = dict[int, Row].fromkeys(indices, {}), 0
+    with _opened(path) as file:
+        for group in range(file.num_row_groups):
+            end = start + file.metadata.row_group(group).num_rows
+            if wanted := [at for at in rows if start <= at < end]:
+                table = file.read_row_group(group, use_threads=False)
+                rows |= {at: table.slice(at - start, 1).to_pylist()[0] for at in wanted}
+            start = end
+    return rows
 
 
 def read_matching(path: Path, column: str, value: str) -> list[Row]:

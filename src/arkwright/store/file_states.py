@@ -42,7 +42,7 @@ def spell(state: FileState) -> bytes:
 
 
 def spell_states(block: bytes) -> bytes:
-    """With commas between them. Each path in `block` ends in a zero byte."""
+    """With spaces between them. Each path in `block` ends in a zero byte."""
     paths, started = block.split(b"\0")[:-1], time.perf_counter()
     states, rest = list(map(file_state, paths[:_TRIAL])), paths[_TRIAL:]
     if time.perf_counter() - started < _TRIAL * _SLOW_SECONDS:
@@ -54,7 +54,7 @@ def spell_states(block: bytes) -> bytes:
             shares = (rest[at : at + _TRIAL] for at in range(0, len(rest), _TRIAL))
             for share in pool.map(lambda it: list(map(file_state, it)), shares):
                 states += share
-    return b",".join(map(spell, states))
+    return b" ".join(map(spell, states))
 
 
 if __name__ == "__main__":

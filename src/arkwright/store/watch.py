@@ -4,7 +4,6 @@ A saved watchlist is a row of blocks. Each has a checksum of its paths' states, 
 Each of those ends in a zero byte, and so does the block.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -45,8 +44,8 @@ class Watchlist:
 
     def add_ahead(
         self, batches: Iterable[tuple[T, Iterable[str]]]
-    ) -> Iterator[tuple[T, dict[str, list[Any] | None]]]:
-        """Give each batch the states of its paths, looked up while later batches are made."""
+    ) -> Iterator[tuple[T, dict[str, str]]]:
+        """Give each batch its paths' states as JSON, looked up while later batches are made."""
 
         def blocks() -> Iterator[tuple[tuple[T, list[str]], bytes]]:
             for batch, paths in batches:
@@ -55,11 +54,11 @@ class Watchlist:
 
         for (batch, unique), paths, states in _looked_up(blocks()):
             self._write_block(paths, states)
-            yield batch, dict(zip(unique, json.loads(b"[%b]" % states), strict=True))
+            yield batch, dict(zip(unique, states.decode().split(), strict=True))
 
     def flush(self) -> None:
         """Call this last."""
-        self._write_block(b"".join(self._paths), b",".join(self._states))
+        self._write_block(b"".join(self._paths), b" ".join(self._states))
         self._paths, self._states = [], []
 
     def _write_block(self, paths: bytes, states: bytes) -> None:

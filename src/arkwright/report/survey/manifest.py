@@ -2,17 +2,16 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from arkwright.hashing import stable_hash
-from arkwright.manifest.reader import Row, numbers, read_batches
+from arkwright.hashing import stable_hashes
+from arkwright.manifest.reader import Row, numbers, read_batches, read_rows_at
 from arkwright.report.survey.checks import CHECKS, Measures, measure
 from arkwright.report.survey.distribution import distribution
 from arkwright.report.wording import audio_format
@@ -22,6 +21,10 @@ SAMPLES = 3
 PREVIEW_SECONDS = 10
 _FEW_SPEAKERS = 6
 _GROUPS = ("speaker", "lang", "task")
+_COLUMNS = [
+    *("key", "text", "duration", "speed", "peak", "clipped", *_GROUPS),
+    *("source_codec", "source_rate", "source_channels"),
+]
 
 
 @dataclass
@@ -39,34 +42,40 @@ class Survey:
         """Utterances by codec, sample rate and channels."""
         self.groups: dict[str, dict[str, float]] = {name: defaultdict(float) for name in _GROUPS}
         """Seconds by speaker, language and task, where those are known."""
-        self._seed, self._drawn = seed, list[tuple[tuple[bool, int], Row]]()
+        self._seed, self._drawn = seed, list[tuple[int, int]]()
+        self._worst = {check: list[tuple[float, int]]() for check in CHECKS}
         speed = min(speeds, key=lambda speed: abs(speed - 1))
-        seconds, rates = [], []
-        for batch in read_batches(manifest):
+        seconds, rates, start = [], [], 0
+        for batch in read_batches(manifest, _COLUMNS):
             rows = np.flatnonzero(numbers(batch, "speed") == speed)
             if len(rows):
                 measures = Measures(*(values[rows] for values in measure(batch)))
-                self._add(batch, rows, measures)
+                self._add(batch, start, rows, measures)
                 seconds.append(measures.seconds)
                 rates.append(measures.rate[measures.letters > 0])
+            start += len(batch)
         self.seconds = float(sum(part.sum() for part in seconds))
         self.durations = distribution(np.concatenate(seconds))
         self.rates = distribution(np.concatenate(rates))
         self.named_formats = {audio_format(*kind): count for kind, count in self.formats.items()}
-        self.samples = [row for _, row in self._drawn]
+        shown = read_rows_at(manifest, [at for _, at in chain(self._drawn, *self._worst.values())])
+        self.samples = [shown[at] for _, at in self._drawn]
+        for check, worst in self._worst.items():
+            self.suspects[check].worst = [(badness, shown[at]) for badness, at in worst]
         speakers = self.groups.pop("speaker")
         self.speakers = len(speakers)
         self.speaker_minutes = distribution(np.array(list(speakers.values())) / 60)
         self.few_speakers = speakers if len(speakers) <= _FEW_SPEAKERS else None
         """Seconds by speaker, if there are too few for a histogram."""
 
-    def _add(self, batch: pa.RecordBatch, rows: np.ndarray, measures: Measures) -> None:
+    def _add(self, batch: pa.RecordBatch, start: int, rows: np.ndarray, measures: Measures) -> None:
         places, seconds = rows.tolist(), measures.seconds.tolist()
 
-        def column(name: str) -> Iterable[Any]:
-            return map(batch[name].to_pylist().__getitem__, places)
+        def column(name: str) -> list[Any]:
+            values = batch[name].to_pylist()
+            return values if len(places) == len(values) else [values[at] for at in places]
 
-        keys = list(column("key"))
+        keys = column("key")
         rates, channels = (numbers(batch, f"source_{of}")[rows] for of in ("rate", "channels"))
         formats = zip(column("source_codec"), rates.tolist(), channels.tolist(), strict=True)
         self.formats.update(formats)
@@ -74,26 +83,22 @@ class Survey:
             if batch[name].null_count < len(batch):
                 for key, value, length in zip(keys, column(name), seconds, strict=True):
                     # An utterance of unknown speaker is listed as a speaker of its own.
-                    if value is not None and (name != "speaker" or value != key):
+                    if value is not None and (value != key or name != "speaker"):
                         totals[value] += length
         for check, found in self.suspects.items():
             is_suspect = check.select(measures)
             found.count += int(is_suspect.sum())
-            badness = check.badness(measures)[is_suspect].tolist()
-            _keep_highest(found.worst, EXAMPLES, zip(badness, rows[is_suspect], strict=True), batch)
+            badness = check.badness(measures)[is_suspect]
+            _keep_highest(self._worst[check], EXAMPLES, badness, start + rows[is_suspect])
         # Samples that can be played whole come first, so that they match their transcripts.
-        merits = (
-            (length <= PREVIEW_SECONDS, -stable_hash(self._seed, key))
-            for key, length in zip(keys, seconds, strict=True)
-        )
-        _keep_highest(self._drawn, SAMPLES, zip(merits, places, strict=True), batch)
+        hashes = np.fromiter(stable_hashes(self._seed, keys), np.uint64, len(keys))
+        is_long = (measures.seconds > PREVIEW_SECONDS).astype(np.int64)
+        merits = -((is_long << 62) + (hashes >> 2).astype(np.int64))
+        _keep_highest(self._drawn, SAMPLES, merits, start + rows)
 
 
-def _keep_highest(
-    kept: list[tuple[Any, Row]], most: int, scored: Iterable[tuple[Any, int]], batch: pa.RecordBatch
-) -> None:
-    """`scored` has places in `batch`. Only those that may be kept are made into rows."""
-    highest = partial(heapq.nlargest, most, key=lambda pair: pair[0])
-    kept[:] = highest(
-        kept + [(score, batch.slice(at, 1).to_pylist()[0]) for score, at in highest(scored)]
-    )
+def _keep_highest(kept: list[Any], most: int, scores: np.ndarray, rows: np.ndarray) -> None:
+    """As pairs of a score and a row's number. Of equals, the first."""
+    best = (-scores).argsort(kind="stable")[:most]
+    pairs = zip(scores[best].tolist(), rows[best].tolist(), strict=True)
+    kept[:] = heapq.nlargest(most, [*kept, *pairs], key=lambda pair: pair[0])

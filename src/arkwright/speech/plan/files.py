@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import Reject
-from arkwright.hashing import digest
+from arkwright.hashing import canonical_json, checksum
 from arkwright.store.job import Job
 from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS
 
@@ -69,11 +69,12 @@ class Labels(NamedTuple):
 
 
 def write_part(job: Job[Any], content: Any, *also_named_by: Any) -> str:
-    return write_spelt_part(job, COMPACT_JSON.encode(content), *also_named_by)
+    return write_spelt_part(job, COMPACT_JSON.encode(content), *map(canonical_json, also_named_by))
 
 
-def write_spelt_part(job: Job[Any], text: str, *also_named_by: Any) -> str:
-    name = digest(text, *also_named_by)
+def write_spelt_part(job: Job[Any], text: str, *also_named_by: str) -> str:
+    """The same from JSON. The name is the `digest` of `text` and the values of the others."""
+    name = checksum(f"[{','.join([json.dumps(text), *also_named_by])}]".encode())
     job.write_unless_there(job.root / PARTS / f"{name}.json", text)
     return name
 

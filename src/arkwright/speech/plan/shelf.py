@@ -4,16 +4,16 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
+from json.encoder import encode_basestring_ascii as quoted
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 import xxhash
 
 from arkwright.audio.source import AudioSource, Span
-from arkwright.corpora.utterance import Utterance
+from arkwright.corpora.utterance import WHOLE_RECORDING, Utterance
 from arkwright.speech.plan.files import COMPACT_JSON
 
-_MARK = secrets.token_hex(8)
 _LINES = 4
 
 
@@ -43,24 +43,30 @@ class Shelf:
         self._ends, self._recordings = bytearray(8), bytearray()
         self._index: tuple[np.ndarray, np.ndarray] | None = None
 
-    def add(self, utterances: list[Utterance], locations: list[str], states: list[Any]) -> None:
-        """`locations` are as the plan spells them."""
+    def add(self, utterances: list[Utterance], locations: list[str], states: list[str]) -> None:
+        """`locations` are as the plan spells them, and `states` are JSON."""
         if not utterances:
             return
-        # One call of the encoder takes a third of the time that a call for each value does.
-        values: list[Any] = [_MARK] * (2 * _LINES * len(utterances))
-        values[0::8] = [
-            (it.key, (location, *it.audio[1:]), it.span[:])
-            for it, location in zip(utterances, locations, strict=True)
-        ]
-        values[2::8] = [(it.speaker, it.text, it.fields) for it in utterances]
-        values[4::8], values[6::8] = [it.source for it in utterances], states
-        data = f"{COMPACT_JSON.encode(values)[1:-1]},".replace(f',"{_MARK}",', "\n").encode()
+        lines, identities = [], []
+        fields = _each_as_json([it.fields for it in utterances])
+        for it, location, own, state in zip(utterances, locations, fields, states, strict=True):
+            given, offset, size, is_command = it.audio
+            is_file = not offset and size is None and not is_command
+            part = _WHOLE_FILE if is_file else _plain_json(offset, size, is_command)
+            span = _WHOLE_SPAN if it.span is WHOLE_RECORDING else _plain_json(*it.span)
+            speaker = "null" if it.speaker is None else quoted(it.speaker)
+            text = "null" if it.text is None else quoted(it.text)
+            lines.append(
+                f"[{quoted(it.key)},[{quoted(location)},{part}],[{span}]]\n"
+                f"[{speaker},{text},{own}]\n{quoted(it.source)}\n{state}\n"
+            )
+            identities.append(f"{part} {given}".encode("utf-8", "surrogatepass"))
+        data = "".join(lines).encode()
         line_ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
         self._ends += (self._size + line_ends[_LINES - 1 :: _LINES]).astype(np.int64).tobytes()
         self._size += self._file.write(data)
         self._file.flush()
-        self._recordings += b"".join([_identity(it.audio) for it in utterances])
+        self._recordings += b"".join(map(xxhash.xxh3_128_digest, identities))
         self.keys += [it.key for it in utterances]
         self._index = None
 
@@ -84,7 +90,8 @@ class Shelf:
 
     def of_recording(self, audio: AudioSource) -> list[Utterance]:
         numbers, identities = self._by_recording()
-        wanted = np.frombuffer(_identity(audio), np.uint64)
+        identity = f"{_plain_json(*audio[1:])} {audio.location}".encode("utf-8", "surrogatepass")
+        wanted = np.frombuffer(xxhash.xxh3_128_digest(identity), np.uint64)
         start, end = (identities[0].searchsorted(wanted[0], side) for side in ("left", "right"))
         found = numbers[start:end][identities[1, start:end] == wanted[1]]
         return self.utterances(found) if len(found) else []
@@ -121,7 +128,16 @@ class Shelf:
         return np.concatenate([[0], changes, [len(self.keys)]])
 
 
-def _identity(audio: AudioSource) -> bytes:
-    location, offset, size, is_command = audio
-    spelt = f"{offset} {size} {is_command} {location}"
-    return xxhash.xxh3_128_digest(spelt.encode(errors="surrogatepass"))
+# These spell as `json` does, in a third of its time.
+def _plain_json(first: float, second: float | None, third: int | None) -> str:
+    return f"{first},{second},{third}".replace("None", "null").lower()
+
+
+_WHOLE_FILE, _WHOLE_SPAN = _plain_json(0, None, False), _plain_json(*WHOLE_RECORDING)
+
+
+def _each_as_json(values: list[Any]) -> list[str]:
+    mark = secrets.token_hex(8)
+    marked = [mark] * (2 * len(values) - 1)
+    marked[::2] = values
+    return COMPACT_JSON.encode(marked)[1:-1].split(f',"{mark}",')

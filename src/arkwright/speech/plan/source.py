@@ -39,7 +39,6 @@ from arkwright.speech.plan.shelf import Shelf
 from arkwright.speech.plan.states import has_states, write_states
 from arkwright.store.clean import names_in_store
 from arkwright.store.facts import Planned
-from arkwright.store.file_states import FileState
 from arkwright.store.job import Job, changed_meanwhile
 from arkwright.store.names import STORE, beside
 from arkwright.store.watch import Watchlist
@@ -177,11 +176,11 @@ class _Planner:
         for (batch, locations), files in self.watchlist.add_ahead(self._batches(iter(utterances))):
             self._note_stored(files)
             states = [
-                state_of_command(location) if it.audio.is_command else files.get(location)
+                state_of_command(location) if it.audio.is_command else files.get(location, "null")
                 for it, location in zip(batch, locations, strict=True)
             ]
-            if None in states:
-                is_there = [state is not None for state in states]
+            if "null" in states:
+                is_there = [state != "null" for state in states]
                 for utterance in compress(batch, map(not_, is_there)):
                     missing.setdefault(utterance.audio, []).append(utterance)
                 batch, locations = [*compress(batch, is_there)], [*compress(locations, is_there)]
@@ -202,10 +201,10 @@ class _Planner:
             is_file = (not it.audio.is_command for it in batch)
             yield (batch, locations), list(compress(locations, is_file))
 
-    def _state_of_arguments(self, command: str) -> dict[str, FileState]:
+    def _state_of_arguments(self, command: str) -> str:
         """A command's output is taken to change with the files that it names."""
         self._note_stored(paths := files_named(command))
-        return {path: state for path in paths if (state := self.watchlist.add(path))}
+        return json.dumps({path: state for path in paths if (state := self.watchlist.add(path))})
 
     def _note_stored(self, paths: Iterable[str]) -> None:
         """A shard or a copy of audio, as in a subset of our lists. Resolving all would be slow."""
@@ -235,12 +234,12 @@ class _Planner:
             # A recording's state, once for each.
             states = [rows.states[at] for at in (starts[:-1] - starts[0]).tolist()]
             naming = [
-                [*state.values()] if isinstance(state, dict) else state
-                for state in json.loads(_as_list(states))
+                COMPACT_JSON.encode([*json.loads(it).values()]) if it[0] == "{" else it
+                for it in states
             ]
-            version = [job.settings.audio_version, *([] if is_plain[own].all() else ["clock"])]
+            version = [str(job.settings.audio_version), *['"clock"'] * (not is_plain[own].all())]
             content = _as_list([COMPACT_JSON.encode(decoding), _as_list(rows.audio)])
-            audio = write_spelt_part(job, content, naming, *version)
+            audio = write_spelt_part(job, content, _as_list(naming), *version)
             if not has_states(job.root, audio):
                 self._check_stored(audio)
             write_states(job, audio, np.array(states, object).repeat(np.diff(starts)))
