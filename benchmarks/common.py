@@ -9,11 +9,14 @@ import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
 RATE = 16000
+JOBS = 2
+RELEASE = "345de93"
 
 
 @cache
@@ -55,19 +58,33 @@ def kaldi_folder() -> Path | None:
     return Path(found).parent if found else None
 
 
-def run_workflow(folder: Path, config: dict, *targets: str) -> float:
+def fetch_release(folder: Path) -> Path:
+    """The release's files, from the repository's history. They run in this environment."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True)
+    (home := folder / "release").mkdir()
+    subprocess.run(["tar", "-x"], cwd=home, input=archive.stdout, check=True)
+    return home
+
+
+def run_workflow(folder: Path, config: dict, *targets: str, home: Path = ROOT) -> float:
     """Run `snakemake -j 2` in `folder`; return the peak memory of its largest process, in MB."""
     (folder / "config.json").write_text(json.dumps(config))
     # A checkout has no compiled modules until Python may write them; an installed package has.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    snakemake = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile"]
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPATH": str(home / "src")}
+    environment.setdefault("SLURM_CONF", os.devnull)  # or an idle Slurm would be asked for
+    snakemake = [sys.executable, "-m", "snakemake", "-s", home / "Snakefile"]
     with (folder / "snakemake.log").open("w") as log:
-        command = [*snakemake, "--configfile", "config.json", "-j2", *targets]
+        command = [*snakemake, "--configfile", "config.json", f"-j{JOBS}", *targets]
         run = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, env=environment)
         _, status, usage = os.wait4(run.pid, 0)
     if status:
         sys.exit((folder / "snakemake.log").read_text()[-4000:])
     return usage.ru_maxrss / 1024
+
+
+def spread(values: list[float]) -> str:
+    bounds = f" ({min(values):,.1f} to {max(values):,.1f})" if len(values) > 1 else ""
+    return f"{median(values):,.1f}{bounds}"
 
 
 def print_table(header, rows) -> None:

@@ -7,14 +7,18 @@ import sys
 from pathlib import Path
 
 import torch
-from lhotse import CutSet, Fbank, FbankConfig, NumpyFilesWriter
+from lhotse import CutSet, Fbank, FbankConfig, NumpyFilesWriter, combine
 from lhotse.kaldi import load_kaldi_data_dir
 
 
-def main(corpus: Path, work: Path, jobs: int) -> None:
+def main(corpus: Path, work: Path, jobs: int, rate: int, speeds: list[float]) -> None:
     torch.set_num_threads(1)
-    recordings, supervisions, _ = load_kaldi_data_dir(corpus, 16000, num_jobs=jobs)
+    recordings, supervisions, _ = load_kaldi_data_dir(corpus, rate, num_jobs=jobs)
     cuts = CutSet.from_manifests(recordings, supervisions)
+    if rate != 16000:
+        cuts = cuts.resample(16000)
+    if speeds != [1]:
+        cuts = combine(cuts if it == 1 else cuts.perturb_speed(it) for it in speeds).to_eager()
     with_features = cuts.compute_and_store_features(
         Fbank(FbankConfig(num_mel_bins=80)),
         work / "features",
@@ -29,4 +33,5 @@ def main(corpus: Path, work: Path, jobs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))
+    corpus, work, jobs, rate, *speeds = sys.argv[1:]
+    main(Path(corpus), Path(work), int(jobs), int(rate), list(map(float, speeds)))

@@ -1,5 +1,7 @@
 """Changing the rate, speed and sample type of mono audio."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 FULL_SCALE = 32768
@@ -9,12 +11,22 @@ def convert(
     samples: np.ndarray, sample_rate: int, target_rate: int, speed: float = 1.0
 ) -> np.ndarray:
     """16-bit samples at `target_rate`, played `speed` times as fast (so the pitch moves too)."""
-    if sample_rate * speed == target_rate:
-        return to_int16(samples)
-    import soxr
+    return next(at_speeds(samples, sample_rate, target_rate, [speed]))
 
-    # In floats, because soxr dithers 16-bit output with a seed taken from the clock.
-    return to_int16(soxr.resample(to_float(samples), sample_rate * speed, target_rate))
+
+def at_speeds(
+    samples: np.ndarray, sample_rate: int, target_rate: int, speeds: Iterable[float]
+) -> Iterator[np.ndarray]:
+    floats = None
+    for speed in speeds:
+        if sample_rate * speed == target_rate:
+            yield to_int16(samples)
+            continue
+        import soxr
+
+        # In floats, because soxr dithers 16-bit output with a seed taken from the clock.
+        floats = to_float(samples) if floats is None else floats
+        yield to_int16(soxr.resample(floats, sample_rate * speed, target_rate))
 
 
 def to_int16(samples: np.ndarray) -> np.ndarray:

@@ -1,15 +1,18 @@
 """What all engines share: checked input, dither, and the case of no frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 
 from arkwright.errors import ArkwrightError
+from arkwright.features import cmvn
 from arkwright.features.options import FeatureOptions
 from arkwright.features.recipe import FULL_SCALE, at_16_bit_scale, make_recipe
 
+T = TypeVar("T")
 _FLOAT_LIMIT = 256
 
 
@@ -37,6 +40,16 @@ class Engine(ABC):
         """Yield each key with its features, in the order given."""
         for key, samples in items:
             yield key, self.compute(samples, key)
+
+    def map(
+        self, finish: Callable[[str, np.ndarray], T], items: Iterable[tuple[str, np.ndarray]]
+    ) -> Iterator[T]:
+        """`finish` each key with its features, in the order given."""
+        return starmap(finish, self.stream(items))
+
+    def statistics(self, matrix: np.ndarray) -> np.ndarray:
+        """CMVN sums of features that this engine made."""
+        return cmvn.statistics(matrix)
 
     @abstractmethod
     def _compute(self, signal: np.ndarray, frames: int) -> np.ndarray:

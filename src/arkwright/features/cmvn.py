@@ -10,14 +10,14 @@ from arkwright.errors import ArkwrightError
 
 VARIANCE_FLOOR = 1e-20
 # Rows widened at a time, so that the float64 copy stays in the cache.
-_BLOCK = 1024
+BLOCK_ROWS = 1024
 
 
 def statistics(matrix: np.ndarray) -> np.ndarray:
     """The statistics of a frames x D matrix, summed in float64 from the first value."""
     stats = np.zeros((2, matrix.shape[1] + 1))
-    for start in range(0, len(matrix), _BLOCK):
-        block = np.ascontiguousarray(matrix[start : start + _BLOCK], np.float64)
+    for start in range(0, len(matrix), BLOCK_ROWS):
+        block = np.ascontiguousarray(matrix[start : start + BLOCK_ROWS], np.float64)
         stats[0, :-1] += np.einsum("ij->j", block)
         stats[1, :-1] += np.einsum("ij,ij->j", block, block)
     stats[0, -1] = len(matrix)

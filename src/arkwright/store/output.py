@@ -1,5 +1,6 @@
 """A file that a job is writing, with its size and checksum."""
 
+import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import xxhash
 
 _BUFFER_BYTES = 1 << 19
+_MOST_PARTS = 1024
 
 
 class Output:
@@ -41,9 +43,17 @@ class Output:
             self.write("\n".join([*batch, ""]).encode())
 
     def flush(self) -> None:
-        # Not "ab": if someone removed the file, appending would leave only its tail.
-        with open(self._path, "r+b") as file:
-            file.seek(self._written)
-            file.writelines(self._pending)
-        self._pending.clear()
-        self._written = self.size
+        # Not appended: if someone removed the file, that would leave only its tail.
+        file, pending = os.open(self._path, os.O_WRONLY), self._pending
+        try:
+            while pending:
+                written, whole = os.pwritev(file, pending[:_MOST_PARTS], self._written), 0
+                self._written += written
+                while whole < len(pending) and len(pending[whole]) <= written:
+                    written -= len(pending[whole])
+                    whole += 1
+                del pending[:whole]
+                if written:
+                    pending[0] = pending[0][written:]
+        finally:
+            os.close(file)

@@ -39,6 +39,11 @@ def is_forced(workflow: Any, rule: str) -> bool:
     return any(forced.name == rule for forced in workflow.dag.forcerules)
 
 
+def local_cores(workflow: Any) -> int:
+    """Those that jobs may fill here. On a cluster's head node they keep to one each."""
+    return (workflow.resource_settings.cores or 1) if workflow.local_exec else 1
+
+
 def force(workflow: Any, rules: Iterable[Any]) -> None:
     workflow.dag.forcerules.update(rules)
 

@@ -20,8 +20,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import NoReturn
 
+from arkwright.cores import open_seats, take_seat
 from arkwright.wiring import launch
 
 # Libraries read these as they are imported, before the job's own environment is known.
@@ -35,14 +35,16 @@ _ON_INTERRUPT = signal.getsignal(signal.SIGINT)
 
 
 @contextmanager
-def launching(python: Sequence[str], environment: dict[str, str]) -> Iterator[list[str]]:
-    """Yield the words that run a script in place of `python`."""
+def launching(
+    python: Sequence[str], environment: dict[str, str], cores: int = 1
+) -> Iterator[list[str]]:
+    """Yield the words that run a script in place of `python`. The jobs share `cores`."""
     name = f"arkwright-{secrets.token_hex(8)}"
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"\0{name}")  # no file, so a kill leaves nothing behind
         listener.listen(socket.SOMAXCONN)
         server = subprocess.Popen(
-            [*python, "-m", __name__, str(listener.fileno())],
+            [*python, "-m", __name__, str(listener.fileno()), str(cores)],
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
             env=os.environ | environment | _ONE_THREAD,
@@ -70,9 +72,18 @@ def _fork_job(listener: socket.socket, client: socket.socket) -> None:
             arguments, environment, folder = marshal.load(request)
         arguments = list(map(os.fsdecode, arguments))
         _import_for(arguments[0])
+        leave_seat = take_seat()
         if os.fork() == 0:
             listener.close()
-            _become_job(client, streams, arguments, environment, folder)
+            status = 1
+            try:
+                status = _run_job(client, streams, arguments, environment, folder)
+            finally:
+                leave_seat()
+                with suppress(OSError):
+                    sys.stdout.flush()
+                    client.send(bytes([status]))
+                os._exit(status)
     finally:
         for stream in streams:
             os.close(stream)
@@ -87,14 +98,13 @@ def _import_for(script: str) -> None:
     gc.freeze()
 
 
-def _become_job(
+def _run_job(
     client: socket.socket,
     streams: list[int],
     arguments: list[str],
     environment: dict[bytes, bytes],
     folder: bytes,
-) -> NoReturn:
-    status = 1
+) -> int:
     try:
         # If the command is killed, its socket closes, and SIGIO ends the job too.
         fcntl.fcntl(client, fcntl.F_SETOWN, os.getpid())
@@ -109,17 +119,13 @@ def _become_job(
         sys.argv = arguments
         gc.enable()
         runpy.run_path(arguments[0], run_name="__main__")
-        status = 0
+        return 0
     except SystemExit as stop:
         if isinstance(stop.code, str):
             print(stop.code, file=sys.stderr)
     except Exception:
         traceback.print_exc()
-    finally:
-        with suppress(OSError):
-            sys.stdout.flush()
-            client.send(bytes([status]))
-        os._exit(status)
+    return 1
 
 
 def _collect_ended_jobs() -> None:
@@ -129,4 +135,5 @@ def _collect_ended_jobs() -> None:
 
 
 if __name__ == "__main__":
+    open_seats(int(sys.argv[2]))
     _serve(socket.socket(fileno=int(sys.argv[1])))

@@ -150,7 +150,11 @@ class _Run:
         remove(root / ERRORS)
         remove_debris(root)
         if not self._started and sys.platform == "linux":
-            self._python = self._until_the_end.enter_context(launching(PYTHON, KEEP_FREED_MEMORY))
+            # Only our own jobs say when they are at work, so a user's rule ends the lending.
+            is_ours = all(step_of(rule) or rule.norun for rule in self._workflow.rules)
+            cores = hooks.local_cores(self._workflow) if is_ours else 1
+            launcher = launching(PYTHON, KEEP_FREED_MEMORY, cores)
+            self._python = self._until_the_end.enter_context(launcher)
         flow.python[:] = self._python or flow.python
         self._started.append(flow)
 

@@ -4,17 +4,23 @@ import sys
 
 import llvmlite.binding as llvm
 
-from arkwright.features.native.machine_code import ENTRY, Processor, target_machine
+from arkwright.features.native.machine_code import ENTRIES, ENTRY_PREFIX, Processor, target_machine
 
 
 def compile_kernel(processor: Processor) -> bytes:
     """An object file that needs nothing of Numba or Python."""
-    from arkwright.features.native.kernel import features
+    from arkwright.features.native import kernel
 
-    module = llvm.parse_assembly(features.inspect_llvm())
-    module.get_function(features.native_name).name = ENTRY
+    parts, names = [], [ENTRY_PREFIX + entry for entry in ENTRIES]
+    for entry, name in zip(ENTRIES, names, strict=True):
+        function = getattr(kernel, entry)
+        parts.append(llvm.parse_assembly(function.inspect_llvm()))
+        parts[-1].get_function(function.native_name).name = name
+    module = parts[0]
+    for part in parts[1:]:
+        module.link_in(part)
     for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name != ENTRY:
+        if not value.is_declaration and value.name not in names:
             value.linkage = "internal"
     # With the rest private, LLVM sees that nothing raises, and drops Numba's error handling.
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)

@@ -1,8 +1,12 @@
 """Lays a recipe out in the tables that the kernel reads, and calls the kernel."""
 
+from collections.abc import Callable, Iterable, Iterator
+
 import numpy as np
 
-from arkwright.features.base import Engine
+from arkwright.cores import shared_map
+from arkwright.features.base import Engine, T
+from arkwright.features.cmvn import BLOCK_ROWS
 from arkwright.features.native.machine_code import load_kernel
 from arkwright.features.native.plan import LANES, NO_COLUMN, PLAN
 from arkwright.features.options import FeatureOptions
@@ -27,10 +31,28 @@ class NativeEngine(Engine):
         self._plan_address = self._plan.ctypes.data
         self._kernel = load_kernel()
 
+    def map(
+        self, finish: Callable[[str, np.ndarray], T], items: Iterable[tuple[str, np.ndarray]]
+    ) -> Iterator[T]:
+        def work(item: tuple[str, np.ndarray]) -> T:
+            key, samples = item
+            return finish(key, self.compute(samples, key))
+
+        return shared_map(work, items, lambda item: item[1].nbytes)
+
+    def statistics(self, matrix: np.ndarray) -> np.ndarray:
+        frames, dim = matrix.shape
+        if dim == 1:  # NumPy sums a single column in another order
+            return super().statistics(matrix)
+        matrix, sums = np.ascontiguousarray(matrix, np.float32), np.zeros((4, dim + 1))
+        self._kernel.statistics(matrix.ctypes.data, frames, dim, BLOCK_ROWS, sums.ctypes.data)
+        sums[0, -1] = frames
+        return sums[:2]
+
     def _compute(self, signal: np.ndarray, frames: int) -> np.ndarray:
         output = np.empty((frames, self.options.dim), np.float32)
         scratch = np.empty(self._scratch_bytes + _CACHE_LINE, np.uint8)
-        self._kernel(
+        self._kernel.features(
             self._plan_address,
             signal.ctypes.data,
             len(signal),

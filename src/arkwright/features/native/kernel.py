@@ -10,10 +10,12 @@ from numba import cfunc, from_dtype, types
 
 from arkwright.features.native import fft
 from arkwright.features.native.lanes import (
+    accumulate,
     broadcast,
     complex64_at,
     complexes_at,
     float32_at,
+    float64_at,
     floored_log,
     int16_at,
     int64_at,
@@ -159,3 +161,21 @@ def features(
         _filter(plan, reals_at(spare), reals_at(x))
         _arrange(plan, reals_at(x), energy, reals_at(columns))
         _emit(float32_at(columns), plan.dim, float32_at(output), first, min(LANES, frames - first))
+
+
+@cfunc(types.void(*[types.int64] * 5), error_model="numpy", _nrt=False)
+def statistics(matrix: int, frames: int, dim: int, block_rows: int, output: int) -> None:
+    """As `cmvn.statistics`, to the bit. The zeroed output has two more rows, for a block's sums."""
+    values, totals, width = float32_at(matrix), float64_at(output), dim + 1
+    sums, squares = float64_at(output + 16 * width), float64_at(output + 24 * width)
+    for block in range((frames + block_rows - 1) // block_rows):
+        for row in range(block * block_rows, min(frames, (block + 1) * block_rows)):
+            for group in range(dim // LANES):
+                accumulate(values, row * dim + LANES * group, sums, squares, LANES * group)
+            for column in range(dim - dim % LANES, dim):
+                value = types.float64(values[row * dim + column])
+                sums[column] += value
+                squares[column] += value * value
+        for i in range(2 * width):
+            totals[i] += sums[i]
+            sums[i] = 0

@@ -180,6 +180,7 @@ def _pointer_to(element: types.Type) -> Any:
 # Each turns an address into a pointer. Lanes must be aligned to their size.
 reals_at, complexes_at = _pointer_to(REAL), _pointer_to(COMPLEX)
 float32_at, complex64_at = _pointer_to(types.float32), _pointer_to(types.complex64)
+float64_at = _pointer_to(types.float64)
 int16_at, int64_at = _pointer_to(types.int16), _pointer_to(types.int64)
 
 
@@ -197,6 +198,22 @@ def load(typing_context: Any, pointer: types.CPointer, index: types.Type) -> Any
         return vector if kind == _FLOATS else builder.sitofp(vector, _FLOATS)
 
     return REAL(pointer, types.int64), lower
+
+
+@intrinsic
+def accumulate(typing_context: Any, source: Any, at: Any, sums: Any, squares: Any, to: Any) -> Any:
+    """Add eight float32 values, and their squares, to as many float64."""
+
+    def lower(context: Any, builder: Builder, signature: Any, values: Any) -> ir.Value:
+        doubles = ir.VectorType(ir.DoubleType(), LANES)
+        narrow = builder.load(_vector_at(builder, values[0], values[1], _FLOATS), align=1)
+        wide = builder.fpext(narrow, doubles)
+        for pointer, term in zip(values[2:4], (wide, builder.fmul(wide, wide)), strict=True):
+            place = _vector_at(builder, pointer, values[4], doubles)
+            builder.store(builder.fadd(builder.load(place, align=1), term), place, align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, types.int64, sums, squares, types.int64), lower
 
 
 @intrinsic

@@ -10,11 +10,11 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -26,8 +26,9 @@ from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest, file_checksum
 
 _SOURCES = Path(__file__).parent
-ENTRY = "arkwright_features"
-_SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 7)
+ENTRY_PREFIX = "arkwright_"
+# The functions of kernel.py that can be called, and how many whole numbers each takes.
+ENTRIES = {"features": 7, "statistics": 5}
 _CHECKSUM_BYTES = 8
 _LOCK = threading.Lock()
 
@@ -45,13 +46,13 @@ def host_processor() -> Processor:
     return Processor(llvm.get_host_cpu_name(), features)
 
 
-def load_kernel() -> Callable[..., None]:
+def load_kernel() -> SimpleNamespace:
     with _LOCK:
         return _load(host_processor())
 
 
 @cache
-def _load(processor: Processor) -> Callable[..., None]:
+def _load(processor: Processor) -> SimpleNamespace:
     name = _file_name(processor)
     code = _read_cached(name)
     if code is None:
@@ -60,8 +61,10 @@ def _load(processor: Processor) -> Callable[..., None]:
     linker = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine(processor))
     linker.add_object_file(llvm.ObjectFileRef.from_data(code))
     linker.finalize_object()
-    kernel: Any = _SIGNATURE(linker.get_function_address(ENTRY))
-    kernel.linker = linker  # It owns the memory that holds the code.
+    kernel = SimpleNamespace(linker=linker)  # which owns the memory that holds the code
+    for entry, arguments in ENTRIES.items():
+        signature = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * arguments)
+        setattr(kernel, entry, signature(linker.get_function_address(ENTRY_PREFIX + entry)))
     return kernel
 
 

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import xxhash
 
-from arkwright.audio.convert import convert, to_int16
+from arkwright.audio.convert import at_speeds, to_int16
 from arkwright.audio.decode import AudioError, Clip, read_clips
 from arkwright.audio.encode import encode
 from arkwright.audio.quirks import HARMLESS
 from arkwright.audio.source import AudioSource, Span
+from arkwright.cores import shared_map
 from arkwright.hashing import stable_hash
 from arkwright.progress import progress
 from arkwright.reasons import Reason
@@ -32,6 +33,14 @@ _FULL_SCALE = 32767
 _PLAIN_WAV_HEADER_BYTES = range(44, 200)
 
 
+class Accepted(NamedTuple):
+    position: int
+    copies: dict[float, np.ndarray]
+    """Its samples, by speed."""
+    rows: list[Copy]
+    """In the index, for the packer to complete."""
+
+
 class ChunkDecoder:
     """Yields a chunk's accepted utterances, and collects its index along the way."""
 
@@ -41,24 +50,15 @@ class ChunkDecoder:
         self._states = read_states(job.root, audio)
         self.index = ChunkIndex([], [])
 
-    def utterances(self) -> Iterator[tuple[int, dict[float, np.ndarray]]]:
-        """Each accepted entry's position, and its samples by speed."""
-        for position, clip in progress(self._clips(), "utterances", len(self.entries)):
-            try:
-                if isinstance(clip, AudioError):
-                    raise clip
-                copies = {speed: self._at_speed(clip, speed) for speed in self.decoding.speeds}
-            except AudioError as error:
-                self.index.rejected.append(Failure(position, error.reason, str(error)))
+    def utterances(self) -> Iterator[Accepted]:
+        clips = progress(self._clips(), "utterances", len(self.entries))
+        for position, clip, copies in shared_map(self._converted, clips, _size):
+            if isinstance(clip, AudioError):
+                self.index.rejected.append(Failure(position, clip.reason, str(clip)))
                 continue
             rows = [Copy(speed, len(samples), None) for speed, samples in copies.items()]
             self.index.accepted.append((self._measure(position, clip), rows))
-            yield position, copies
-
-    @property
-    def latest_copies(self) -> list[Copy]:
-        """The index rows of the utterance last yielded, for the packer to complete."""
-        return self.index.accepted[-1][1]
+            yield Accepted(position, copies, rows)
 
     def save_index(self) -> None:
         self._job.write(self._job.beside(INDEX_SUFFIX), self.index.to_json())
@@ -89,14 +89,26 @@ class ChunkDecoder:
             error.filename = error.filename or source.location  # a failed read names no file
             raise
 
-    def _at_speed(self, clip: Clip, speed: float) -> np.ndarray:
+    def _converted(
+        self, found: tuple[int, Clip | AudioError]
+    ) -> tuple[int, Clip | AudioError, dict[float, np.ndarray]]:
+        position, clip = found
+        if isinstance(clip, AudioError):
+            return position, clip, {}
+        speeds = self.decoding.speeds
+        copies = at_speeds(clip.samples, clip.sample_rate, self.decoding.sample_rate, speeds)
+        try:
+            return position, clip, dict(map(self._long_enough, speeds, copies))
+        except AudioError as error:
+            return position, error, {}
+
+    def _long_enough(self, speed: float, samples: np.ndarray) -> tuple[float, np.ndarray]:
         rate, least = self.decoding.sample_rate, self.decoding.min_samples
-        samples = convert(clip.samples, clip.sample_rate, rate, speed)
         if len(samples) < least:
             at_speed = "" if speed == 1 else f" at speed {speed}"
             detail = f"lasts {len(samples) / rate:.3f} s{at_speed}, under {least / rate:g} s"
             raise AudioError(detail, Reason.TOO_SHORT)
-        return samples
+        return speed, samples
 
     def _measure(self, position: int, clip: Clip) -> Measured:
         entry, samples = self.entries[position], np.ascontiguousarray(to_int16(clip.samples))
@@ -143,3 +155,7 @@ class ChunkDecoder:
             and "|" not in path
             and os.path.getsize(path) - 2 * len(clip.samples) in _PLAIN_WAV_HEADER_BYTES
         )
+
+
+def _size(found: tuple[int, Clip | AudioError]) -> int:
+    return 0 if isinstance(found[1], AudioError) else found[1].samples.nbytes

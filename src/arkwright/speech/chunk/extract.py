@@ -2,18 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from arkwright.audio.decode import decode_bytes
 from arkwright.audio.encode import wav_header
 from arkwright.errors import ArkwrightError
-from arkwright.features.cmvn import statistics
 from arkwright.features.engines import make_engine
 from arkwright.features.options import FeatureOptions
 from arkwright.formats.ark import matrix_parts
@@ -43,19 +43,22 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
     index = read_index(shards[0]) if shards else None
     utterances = _from_shards(decoder, shards[0], index) if index else _from_sources(decoder)
     rows, total = [], np.zeros((2, options.dim + 1))
+
+    def finish(key: str, matrix: np.ndarray) -> tuple[str, int, np.ndarray, Sequence[Any]]:
+        parts = matrix_parts(matrix, settings.compress) if settings.keep else ()
+        return key, len(matrix), engine.statistics(matrix), parts
+
     with (
         job.create(job.beside(ARK_SUFFIX)) if settings.keep else nullcontext() as ark,
         job.create(job.beside(SUMS_SUFFIX)) as all_sums,
     ):
-        for key, matrix in engine.stream(utterances):
-            sums = statistics(matrix)
+        for key, frames, sums, parts in engine.map(finish, utterances):
             total += sums
             all_sums.write(sums)
+            name = f"{key} ".encode()
+            rows.append((key, frames, 0 if ark is None else ark.size + len(name)))
             if ark is not None:
-                ark.write(f"{key} ".encode())
-            rows.append((key, len(matrix), 0 if ark is None else ark.size))
-            if ark is not None:
-                ark.write(*matrix_parts(matrix, settings.compress))
+                ark.write(name, *parts)
     job.write(job.beside(ROWS_SUFFIX), json.dumps(rows))
     job.record.facts = Extracted(sums=total.tolist(), **(index or decoder.index).facts)
     if settings.is_first:
@@ -63,7 +66,7 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
 
 
 def _from_sources(decoder: ChunkDecoder) -> Iterator[tuple[str, np.ndarray]]:
-    for position, copies in decoder.utterances():
+    for position, copies, _ in decoder.utterances():
         for speed, samples in copies.items():
             yield perturbed(decoder.entries[position].key, speed), samples
 
@@ -73,17 +76,20 @@ def _from_shards(
 ) -> Iterator[tuple[str, np.ndarray]]:
     """The same keys, samples and order as from the sources."""
     accepted, rate = index.accepted, decoder.decoding.sample_rate
-    tar_of = cache(partial(shard_path, record))
+    tar_of = cache(lambda shard: str(shard_path(record, shard)))
     for measured, copies in progress(accepted, "utterances", len(accepted)):
         for speed, num_samples, placement in copies:
             assert placement is not None
             key = perturbed(decoder.entries[measured.position].key, speed)
-            tar = tar_of(placement.shard)
-            with open(tar, "rb", buffering=0) as file:
-                data = os.pread(file.fileno(), placement.audio_size, placement.audio_offset)
+            tar = os.open(tar_of(placement.shard), os.O_RDONLY)
+            try:
+                data = os.pread(tar, placement.audio_size, placement.audio_offset)
+            finally:
+                os.close(tar)
             samples = _samples(data, wav_header(num_samples, rate))
             if samples is None or len(samples) != num_samples:
-                raise ArkwrightError(f"{tar} is damaged at {key}. Delete it and run again.")
+                problem = f"is damaged at {key}. Delete it and run again."
+                raise ArkwrightError(f"{tar_of(placement.shard)} {problem}")
             yield key, samples
 
 

@@ -1,7 +1,7 @@
 """Decoding one chunk into tar shards."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,10 +9,11 @@ from typing import Any, Literal
 import numpy as np
 
 from arkwright.audio.encode import encode
+from arkwright.cores import shared_map
 from arkwright.formats.tar import archive_end, escape_key, member_header, member_padding
 from arkwright.hashing import stable_hash
-from arkwright.speech.chunk.decode import ChunkDecoder
-from arkwright.speech.chunk.index import Placement, shard_suffix
+from arkwright.speech.chunk.decode import Accepted, ChunkDecoder
+from arkwright.speech.chunk.index import Copy, Placement, shard_suffix
 from arkwright.speech.metadata import shard_members, travelling_fields
 from arkwright.speech.plan.files import Labels, perturbed, read_labels
 from arkwright.store.job import Job
@@ -31,22 +32,26 @@ def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
     decoding, all_labels = decoder.decoding, read_labels(job.root, labels)
     keys = [perturbed(entry.key, speed) for entry in decoder.entries for speed in decoding.speeds]
     shard_of = deal(keys, job.settings.utterances, decoding.seed)
+    settings, rate = job.settings, decoding.sample_rate
+
+    def encoded(it: Accepted) -> tuple[Accepted, list[dict[str, list[Any]]]]:
+        own = all_labels[it.position]
+        return it, [_members(settings, samples, rate, own, at) for at, samples in it.copies.items()]
+
+    results: Iterator[Any] = map(encoded, decoder.utterances())
+    if settings.codec != "wav":
+        results = shared_map(encoded, decoder.utterances(), lambda it: 2 * it.rows[0].num_samples)
     with ExitStack() as stack:
         shards: dict[int, Output] = {}
-        for position, copies in decoder.utterances():
-            for number, (speed, samples) in enumerate(copies.items()):
+        for (position, _, rows), copies in results:
+            for number, members in enumerate(copies):
+                speed, num_samples, _ = rows[number]
                 key = perturbed(decoder.entries[position].key, speed)
                 shard = shard_of[key]
                 if shard not in shards:
                     shards[shard] = stack.enter_context(job.create(job.beside(shard_suffix(shard))))
-                members = _members(
-                    job.settings, samples, decoding.sample_rate, all_labels[position], speed
-                )
-                placement = Placement(
-                    shard, *_append(shards[shard], key, members, job.settings.codec)
-                )
-                rows = decoder.latest_copies
-                rows[number] = rows[number]._replace(placement=placement)
+                place = _append(shards[shard], key, members, settings.codec)
+                rows[number] = Copy(speed, num_samples, Placement(shard, *place))
         for tar in shards.values():
             tar.write(archive_end(tar.size))
     decoder.save_index()
@@ -84,10 +89,12 @@ def _append(
 ) -> tuple[int, int, int, int]:
     """Write one utterance; return the offset and size of all its members, and of its audio."""
     start, stem = tar.size, escape_key(key)
-    places = {}
+    pieces, end, places = [], start, {}
     for suffix, parts in members.items():
-        size = sum(memoryview(part).nbytes for part in parts)
-        tar.write(member_header(f"{stem}.{suffix}", size))
-        places[suffix] = (tar.size, size)
-        tar.write(*parts, member_padding(size))
-    return start, tar.size - start, *places[codec]
+        size = sum(map(len, parts))
+        header, padding = member_header(f"{stem}.{suffix}", size), member_padding(size)
+        places[suffix] = (end + len(header), size)
+        pieces += [header, *parts, padding]
+        end += len(header) + size + len(padding)
+    tar.write(*pieces)
+    return start, end - start, *places[codec]
