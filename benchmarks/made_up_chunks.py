@@ -34,9 +34,8 @@ def make_up_chunks(results: Path, model: Path) -> None:
 
     for chunk in read_plan(results / "store/plan/splits/train.json").chunks:
         keys = read_keys(results, chunk.audio)
-        index = ChunkIndex(
-            [(measured._replace(position=at), copies) for at in range(len(keys))], []
-        )
+        accepted = [(measured._replace(position=at), copies) for at in range(len(keys))]
+        index = ChunkIndex(accepted, [])
         leave(packed, f"{chunk.audio}-{chunk.labels}", index.facts, {INDEX_SUFFIX: index.to_json()})
         rows = json.dumps([(key, frames, offset) for key in keys])
         files = {ROWS_SUFFIX: rows, SUMS_SUFFIX: len(keys) * sums_bytes}

@@ -1,6 +1,9 @@
 """All that needs Snakemake's private API. tests/workflow/test_hooks.py tries it on a toy."""
 
+import atexit
+import gc
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -87,7 +90,10 @@ def install(workflow: Any, hooks: Hooks) -> None:
     def execute_with_hooks(*, executor_plugin: Any, **others: Any) -> Any:
         kind = executor_plugin.common_settings
         with hooks.around_run(not (kind.dryrun_exec or kind.touch_exec)):
-            return execute(executor_plugin=executor_plugin, **others)
+            try:
+                return execute(executor_plugin=executor_plugin, **others)
+            finally:
+                _end_promptly()
 
     def build_dag_with_hooks() -> None:
         _add_rerun_trigger(workflow.dag, workflow.persistence, hooks)
@@ -95,6 +101,15 @@ def install(workflow: Any, hooks: Hooks) -> None:
             build_dag()
 
     workflow.execute, workflow._build_dag = execute_with_hooks, build_dag_with_hooks
+
+
+def _end_promptly() -> None:
+    """Python would wait a second for the scheduler's timers, then collect garbage for nothing."""
+    for thread in threading.enumerate():
+        owner = getattr(getattr(thread, "function", None), "__module__", None) or ""
+        if isinstance(thread, threading.Timer) and owner.startswith("snakemake.schedul"):
+            thread.cancel()
+    atexit.register(gc.freeze)
 
 
 class _Outdated(Reason):
