@@ -80,9 +80,8 @@ def print_runs(title: str, runs: dict[str, list[dict]], *names: str) -> None:
     rows = []
     for name in names or runs["Arkwright"][0]:
         ours, released = ([run[name] for run in its] for its in runs.values())
-        rows.append(
-            [name, spread(ours), spread(released), f"{median(released) / median(ours):.1f}"]
-        )
+        ratio = median(released) / median(ours)
+        rows.append([name, spread(ours), spread(released), f"{ratio:.1f}"])
     print_table([title, *runs, "Ratio"], rows)
 
 

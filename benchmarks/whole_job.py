@@ -117,6 +117,12 @@ def kaldi(case: Case, corpus: Path, work: Path) -> None:
     run("matrix-sum", *(f"{n}.stats" for n in range(JOBS)), "global.stats")
 
 
+def bare_snakemake(case: Case, corpus: Path, work: Path) -> None:
+    (work / "Snakefile").write_text('rule:\n    output: "done"\n    shell: "touch done"\n')
+    # With this limit on its rate of jobs, it does not wait a second at its end.
+    run_workflow(work, {}, "--max-jobs-per-timespan", "100/0s", home=work)
+
+
 def bare_copy(case: Case, corpus: Path, work: Path) -> None:
     bare_job.copy_twice(sorted((corpus / "audio").iterdir()), work)
 
@@ -146,14 +152,9 @@ def measure(folder: Path, case: Case, tools: dict, runs: int, lhotse_runs: int) 
                 memory = max(memory, *(record.peak_memory_mb for record in records))
             shutil.rmtree(work)
     shutil.rmtree(corpus)
-    ours = median(seconds["Arkwright"])
+    ours, peaks = median(seconds["Arkwright"]), {"Arkwright": f"{memory:.0f}"}
     return [
-        [
-            name,
-            spread(times),
-            f"{median(times) / ours:.2f}",
-            f"{memory:.0f}" * (name == "Arkwright"),
-        ]
+        [name, spread(times), f"{median(times) / ours:.2f}", peaks.get(name, "")]
         for name, times in seconds.items()
         if times
     ]
@@ -181,7 +182,7 @@ def main() -> None:
             "wav": {"Lhotse": lhotse, **with_kaldi, "Copying as many bytes": bare_copy},
             "speeds": {"Lhotse": lhotse, **floor},
             "mp3": {"Lhotse": lhotse, **floor},
-            "four": {},
+            "four": {"Snakemake, with one job that does nothing": bare_snakemake},
         }
         for name in arguments.cases:
             case = CASES[name]._replace(hours=CASES[name].hours * arguments.share)

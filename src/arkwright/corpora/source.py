@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from arkwright.corpora.options import SourceOptions
 from arkwright.errors import ArkwrightError
-from arkwright.formats.tables import load_keyed, read_keyed
+from arkwright.formats.tables import KeyedInStep, load_keyed, read_keyed
 from arkwright.formats.textfile import read_lines
 
 _WRAPPING_DEPTH = 3
@@ -42,6 +42,11 @@ class Source:
     def table(self, path: str) -> dict[str, str]:
         self.watch(path)
         return load_keyed(path, self.options.encoding)
+
+    def table_in_step(self, path: str | None) -> KeyedInStep:
+        if path:
+            self.watch(path)
+        return KeyedInStep(path, self.options.encoding)
 
     def listing(self, folder: str) -> tuple[list[str], list[str]]:
         self.watch(folder)

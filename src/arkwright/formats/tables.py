@@ -1,6 +1,6 @@
 """Kaldi-style tables: a key, spaces or tabs, then the rest of the line."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from arkwright.errors import ArkwrightError
 from arkwright.formats.textfile import StrPath, read_lines
@@ -27,6 +27,47 @@ def load_keyed(path: StrPath, encoding: str | None = None) -> dict[str, str]:
             raise duplicate_key(key, f"{path}:{first}", f"{path}:{number}")
         table[key] = rest
     return table
+
+
+class KeyedInStep:
+    """A table that is read only as far as it is asked: one in the asker's order takes no memory."""
+
+    def __init__(self, path: StrPath | None, encoding: str | None = None) -> None:
+        self._path, self._encoding = path, encoding
+        self._lines = read_keyed(path, encoding) if path else iter(())
+        self._passed: dict[str, str] = {}
+
+    def has_values(self) -> bool:
+        """Ask before any is taken."""
+        return any(self._pass(key, rest) for _, key, rest in self._lines)
+
+    def pop(self, wanted: str) -> str | None:
+        if wanted in self._passed:
+            return self._passed.pop(wanted)
+        for _, key, rest in self._lines:
+            if key == wanted:
+                return rest
+            self._pass(key, rest)
+        return None
+
+    def rest(self) -> set[str]:
+        """The keys that nobody asked for. A repeated key is an error, by now at the latest."""
+        for _, key, rest in self._lines:
+            self._pass(key, rest)
+        self._check_once(self._passed)
+        return set(self._passed)
+
+    def _pass(self, key: str, rest: str) -> str:
+        if key in self._passed:
+            self._check_once([key])
+        self._passed[key] = rest
+        return rest
+
+    def _check_once(self, keys: Collection[str]) -> None:
+        lines: dict[str, int] = {}
+        for number, key, _ in read_keyed(self._path, self._encoding) if self._path and keys else ():
+            if key in keys and lines.setdefault(key, number) != number:
+                raise duplicate_key(key, f"{self._path}:{lines[key]}", f"{self._path}:{number}")
 
 
 def speakers_by_utterance(path: StrPath, pairs: Iterable[tuple[int, str, str]]) -> dict[str, str]:

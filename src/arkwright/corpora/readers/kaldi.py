@@ -1,7 +1,6 @@
 """A Kaldi data directory: `wav.scp`, and any of `text`, `segments`, `utt2spk` and their kin."""
 
 import os
-import sys
 from collections.abc import Iterator
 
 from arkwright.audio.source import AudioSource, Span
@@ -21,47 +20,45 @@ _Located = tuple[str, str, tuple[AudioSource, Span] | BadEntry]
 def read(source: Source) -> Iterator[Utterance | Reject]:
     scp = source.find(lambda name: name in ("wav.scp", "wav.scp.gz"), "wav.scp")
     folder = os.path.dirname(scp)
-    text_path = source.wants_transcripts and _find_table(source, folder, "text", "text.txt")
-    texts = source.table(text_path) if text_path else {}
-    if any(texts.values()):
+    text_names = ("text", "text.txt") if source.wants_transcripts else ()
+    text_path = _find_table(source, folder, *text_names)
+    texts = source.table_in_step(text_path)
+    if texts.has_values():
         source.has_transcripts = True
     utt2spk = _find_table(source, folder, "utt2spk")
-    speakers = _labels(source, utt2spk) if utt2spk else _speakers_from_spk2utt(source, folder)
-    genders = _labels(source, _find_table(source, folder, "spk2gender"))
-    languages = _labels(source, _find_table(source, folder, "utt2lang"))
+    speakers = source.table_in_step(utt2spk)
+    by_spk2utt = {} if utt2spk else _speakers_from_spk2utt(source, folder)
+    spk2gender = _find_table(source, folder, "spk2gender")
+    genders = source.table(spk2gender) if spk2gender else {}
+    languages = source.table_in_step(_find_table(source, folder, "utt2lang"))
     segments = _find_table(source, folder, "segments")
 
     located = _segments(source, scp, segments) if segments else _recordings(source, scp)
     for key, place, found in located:
-        text, speaker = texts.pop(key, None), speakers.pop(key, None)
+        text, lang = texts.pop(key), languages.pop(key)
+        speaker = speakers.pop(key) if utt2spk else by_spk2utt.pop(key, None)
         if isinstance(found, BadEntry):
             yield found.reject(key, place)
             continue
         fields = {}
-        if lang := languages.get(key):
+        if lang:
             fields["lang"] = lang
         if speaker and (gender := genders.get(speaker)):
             fields["gender"] = gender
         yield Utterance(key, found[0], text, speaker, place, found[1], fields or None)
 
     detail = f"the key is not in {segments or scp}"
+    unused_texts, unused_speakers, _ = texts.rest(), speakers.rest(), languages.rest()
     if text_path:
-        yield from without_audio(source, text_path, texts, detail)
+        yield from without_audio(source, text_path, unused_texts, detail)
     if utt2spk:
-        yield from without_audio(source, utt2spk, speakers.keys() - texts.keys(), detail)
+        yield from without_audio(source, utt2spk, unused_speakers - unused_texts, detail)
 
 
 def _find_table(source: Source, folder: str, *names: str) -> str | None:
     paths = (os.path.join(folder, name + suffix) for name in names for suffix in ("", ".gz"))
     # A broken link counts, so that it is an error rather than a table that is silently absent.
     return next((path for path in paths if source.exists(path) or os.path.islink(path)), None)
-
-
-def _labels(source: Source, path: str | None) -> dict[str, str]:
-    table = source.table(path) if path else {}
-    for key, label in table.items():
-        table[key] = sys.intern(label)
-    return table
 
 
 def _speakers_from_spk2utt(source: Source, folder: str) -> dict[str, str]:
