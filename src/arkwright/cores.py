@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 # More threads would only wait for the one that reads and writes.
 _MOST_THREADS = 4
 # Of audio: a task, and the most that is worth holding several of at once.

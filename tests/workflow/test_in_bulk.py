@@ -5,7 +5,7 @@ import os
 import random
 import threading
 from collections import Counter
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -95,7 +95,7 @@ def test_the_shelf_orders_and_spells_as_sorting_and_json_do(seed, tmp_path):
     assert [[rows[at] for at in numbers[a:b]] for a, b in pairwise(bounds)] == groups
     assert sorted(found) == [it.key for it in recordings[rows[7].audio]]
     assert sorted(map(len, sharing)) == sorted(len(it) for it in groups if len(it) > 1) != []
-    for row, audio, labels in zip(sum(groups, []), read.audio, read.labels, strict=True):  # noqa: RUF017
+    for row, audio, labels in zip(chain(*groups), read.audio, read.labels, strict=True):
         assert audio == json.dumps((row.key, row.audio, row.span), separators=(",", ":"))
         assert labels == json.dumps((row.speaker, row.text, row.fields), separators=(",", ":"))
 
@@ -152,13 +152,8 @@ def test_lists_of_a_manifest_in_several_groups(seed, tmp_path, monkeypatch):
         f"{row['key']} {row['text'] or ''}".strip() for row in copies
     ]
     raw = text_of(lists.data_list(manifest, "auto")).splitlines()
-    names = {
-        "key": "original_key",
-        "wav": "audio_path",
-        "txt": "text",
-        "start": "start",
-        "end": "end",
-    }
+    names = {"key": "original_key", "wav": "audio_path", "txt": "text"}
+    names |= {"start": "start", "end": "end"}
     for line, row in zip(raw, originals, strict=True):
         expected = {name: row[it] for name, it in names.items() if row[it] is not None}
         assert line.startswith(json.dumps(expected, ensure_ascii=False)[:-1])
@@ -195,10 +190,8 @@ def test_an_output_survives_writes_that_stop_short(tmp_path, monkeypatch):
         return os.pwrite(file, b"".join(parts)[: draw.randint(1, 40)], offset)
 
     monkeypatch.setattr(os, "pwritev", short)
-    parts, output = (
-        [draw.randbytes(draw.randrange(30)) for _ in range(1500)],
-        Output(tmp_path / "f"),
-    )
+    parts = [draw.randbytes(draw.randrange(30)) for _ in range(1500)]
+    output = Output(tmp_path / "f")
     output.write(*parts)
     output.flush()
     assert (tmp_path / "f").read_bytes() == b"".join(parts)

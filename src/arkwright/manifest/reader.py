@@ -56,11 +56,11 @@ def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ())
 
 def read_rows_at(path: Path, indices: Iterable[int]) -> dict[int, Row]:
     """A few rows, by their numbers."""
-    rows, start = dict[int, Row].fromkeys(indices, {}), 0
+    rows, start, indices = dict[int, Row](), 0, set(indices)
     with _opened(path) as file:
         for group in range(file.num_row_groups):
             end = start + file.metadata.row_group(group).num_rows
-            if wanted := [at for at in rows if start <= at < end]:
+            if wanted := [at for at in indices if start <= at < end]:
                 table = file.read_row_group(group, use_threads=False)
                 rows |= {at: table.slice(at - start, 1).to_pylist()[0] for at in wanted}
             start = end
