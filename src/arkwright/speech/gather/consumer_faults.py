@@ -3,11 +3,15 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from arkwright.manifest.reader import read_batches
+from arkwright.speech.gather.rows import rows_of
 from arkwright.speech.metadata import travelling_fields
 from arkwright.speech.plan.files import Labels
 
@@ -18,7 +22,8 @@ _KALDI_SYMBOL = re.compile(rf"(?<!\w)({'|'.join(_KALDI_SYMBOLS)})(?!\w)", re.ASC
 
 
 def warn_of_consumer_faults(manifest: Path, metadata: str, has_shards: bool) -> None:
-    for key, text in _rows_with(manifest, "text", _KALDI_SYMBOLS, "key"):
+    suspects = _batches_with(manifest, "text", _KALDI_SYMBOLS, "key")
+    for key, text in (row for batch in suspects for row in rows_of(batch, "key", "text")):
         if found := _KALDI_SYMBOL.search(text):
             logger.warning(
                 f"In split {manifest.parent.name}, transcripts such as that of {key} hold "
@@ -28,18 +33,16 @@ def warn_of_consumer_faults(manifest: Path, metadata: str, has_shards: bool) -> 
             break
     if metadata == "never":
         return
-    # A speaker travels only if the fields state one, unless every utterance gets them all.
-    marks = ("",) if metadata == "always" else ('"speaker"',)
-    rows = _rows_with(manifest, "fields", marks, "original_speaker", "text")
-    if any(_trips_wenet(speaker, text, fields, metadata) for speaker, text, fields in rows):
+    if _speakers_trip_wenet(manifest, metadata):
         logger.warning(
             "data.list and any shards name speakers. WeNet fails on these unless it has a "
             "`speaker_conf`, and even then gives every speaker in shards the id 0. For WeNet, use "
             "`export: {wenet: {}}`, with `speakers: true` if you need the ids; or set "
             "`metadata: never`."
         )
-    rows = _rows_with(manifest, "extra", ('"speech_token"',))
-    if has_shards and any("speech_token" in json.loads(extra) for (extra,) in rows):
+    suspects = _batches_with(manifest, "extra", ['"speech_token"'])
+    extras = (extra for batch in suspects for extra in batch["extra"].to_pylist())
+    if has_shards and any("speech_token" in json.loads(extra) for extra in extras):
         logger.warning(
             "The shards hold speech tokens, which OSUM sees only in raw lists; give it data.list."
         )
@@ -50,10 +53,17 @@ def has_speaker(speaker: str | None, text: str | None, fields: str | None, metad
     return "speaker" in _travelling(speaker is not None, text is not None, fields, metadata)
 
 
-def _trips_wenet(speaker: str | None, text: str | None, fields: str | None, metadata: str) -> bool:
+def _speakers_trip_wenet(manifest: Path, metadata: str) -> bool:
     """Speech with a task is OSUM's, and speech without a transcript is not WeNet's."""
-    names = _travelling(speaker is not None, text is not None, fields, metadata)
-    return text is not None and "speaker" in names and "task" not in names
+    # A speaker travels only if the fields state one, unless every utterance gets them all.
+    mark = "" if metadata == "always" else '"speaker"'
+    for batch in _batches_with(manifest, "fields", [mark], "original_speaker", "text"):
+        is_labelled = pc.and_(batch["original_speaker"].is_valid(), batch["text"].is_valid())
+        for fields in batch["fields"].filter(is_labelled).unique().to_pylist():
+            names = _travelling(True, True, fields, metadata)
+            if "speaker" in names and "task" not in names:
+                return True
+    return False
 
 
 @lru_cache(maxsize=1 << 14)
@@ -63,16 +73,15 @@ def _travelling(is_known: bool, has_text: bool, fields: str | None, metadata: st
     return set(travelling_fields(labels, metadata, 0, 1))
 
 
-def _rows_with(
-    manifest: Path, column: str, marks: tuple[str, ...], *others: str
-) -> Iterator[tuple[str, ...]]:
-    """The `others` and then `column`, from the batches whose bytes of it hold one of the marks."""
-    for batch in read_batches(manifest, [column]):
-        data = batch[column].buffers()[2].to_pybytes()
-        if any(mark.encode() in data for mark in marks):
-            break
-    else:
-        return
-    for batch in read_batches(manifest, [*others, column]):
-        rows = zip(*(batch[name].to_pylist() for name in (*others, column)), strict=True)
-        yield from (row for row in rows if any(mark in (row[-1] or "") for mark in marks))
+def _batches_with(
+    manifest: Path, column: str, marks: Sequence[str], *others: str
+) -> Iterator[pa.RecordBatch]:
+    """The rows whose `column` holds one of the marks. Most splits have none, and read no others."""
+
+    def holds(batch: pa.RecordBatch) -> pa.Array:
+        values = batch[column].fill_null("")
+        return pc.match_substring_regex(values, "|".join(map(re.escape, marks)))
+
+    if any(holds(batch).true_count for batch in read_batches(manifest, [column])):
+        for batch in read_batches(manifest, [column, *others]):
+            yield batch.filter(holds(batch))
