@@ -77,11 +77,12 @@ def _batches_with(
     manifest: Path, column: str, marks: Sequence[str], *others: str
 ) -> Iterator[pa.RecordBatch]:
     """The rows whose `column` holds one of the marks. Most splits have none, and read no others."""
-
-    def holds(batch: pa.RecordBatch) -> pa.Array:
-        values = batch[column].fill_null("")
-        return pc.match_substring_regex(values, "|".join(map(re.escape, marks)))
-
-    if any(holds(batch).true_count for batch in read_batches(manifest, [column])):
-        for batch in read_batches(manifest, [column, *others]):
-            yield batch.filter(holds(batch))
+    for batch in read_batches(manifest, [column]):
+        data = batch[column].buffers()[2].to_pybytes()
+        if any(mark.encode() in data for mark in marks):
+            break
+    else:
+        return
+    pattern = "|".join(map(re.escape, marks))
+    for batch in read_batches(manifest, [column, *others]):
+        yield batch.filter(pc.match_substring_regex(batch[column].fill_null(""), pattern))
