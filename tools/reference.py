@@ -45,7 +45,7 @@ class Page:
     """A table for each model, headed by the first key that leads to it."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema = schema
+        self._schema, self._models = schema, dict(schema["$defs"])
         self._paths: dict[str, str] = {}
 
     def text(self) -> str:
@@ -65,12 +65,14 @@ class Page:
         yield f"## `{path}`" if path else "## Top level"
         yield "\n".join(rows)
         for name in [name for name in self._paths if name not in known]:
-            yield from self._sections(self._schema["$defs"][name], self._paths[name])
+            yield from self._sections(self._models[name], self._paths[name])
 
     def _kind(self, field: Schema, path: str) -> str:
+        if "properties" in field:  # a model that the schema spells out in place
+            self._models[path], field = field, {"$ref": path}
         if "$ref" in field:
             name = field["$ref"].rpartition("/")[2]
-            target = self._schema["$defs"][name]
+            target = self._models[name]
             if "properties" not in target:
                 return self._kind(target, path)
             return f"[keys](#{_anchor(self._paths.setdefault(name, self._unused(path)))})"

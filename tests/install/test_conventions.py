@@ -32,6 +32,7 @@ def test_the_schema_takes_the_examples_but_no_unknown_key(path):
 def test_the_only_lint_is_that_rules_have_no_environments_of_their_own(tmp_path):
     """They could not use one: jobs run in Snakemake's Python, whose Arkwright planned them."""
     project = Project(tmp_path, yaml.safe_load((ROOT / "config/config.yaml").read_bytes()))
+    project.configure(export={"audio": {}})  # its rules are there only then
     lints = re.findall(r"^ +\* (.*):$", project.attempt("--lint").output, re.MULTILINE)
     assert set(lints) == {NO_ENVIRONMENT}
 
@@ -39,7 +40,7 @@ def test_the_only_lint_is_that_rules_have_no_environments_of_their_own(tmp_path)
     assert re.search(rf"Shell command: (\w+=\d+ )*{re.escape(sys.executable)} ", commands)
     rules = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
     shells = [part.split()[0] for part in rules.split("shell:")[1:]]
-    assert len(shells) == len(lints)
+    assert len(shells) <= len(lints)  # a loop makes several rules of one
     assert set(shells) == {'"{params.job}'}
 
 
