@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from arkwright.atomic import partial_path, remove
 from arkwright.hashing import digest
+from arkwright.manifest.fields import NAMED_FIELDS
 from arkwright.manifest.rejects import check_rejects
 from arkwright.progress import progress
 from arkwright.speech.chunk.index import INDEX_SUFFIX
@@ -22,6 +23,8 @@ from arkwright.store.names import TABLES, beside
 from arkwright.store.records import record_if_any
 
 _ROW_GROUP = 10_000
+# Trying a dictionary on the other columns doubles the time to write, and saves no room.
+_REPETITIVE = [*NAMED_FIELDS, "original_speaker", "fields", "shard", "source_codec", "recording"]
 # Past this, DuckDB sorts on disk.
 _SORT_MEMORY = "700MB"
 
@@ -65,7 +68,8 @@ def _write_tables(job: Job[ManifestSettings], plan: Plan) -> list[str]:
             if job.record.files[key] == tuple(earlier.files[key]):
                 continue
         with job.create_by_name(path) as partial:
-            pq.write_table(chunk_table(job.root, chunk, record, job.settings.table), partial)
+            table = chunk_table(job.root, chunk, record, job.settings.table)
+            pq.write_table(table, partial, use_dictionary=_REPETITIVE, write_statistics=False)
     return names
 
 
@@ -76,7 +80,10 @@ def _sort(folder: Path, names: list[str], manifest: Path) -> tuple[int, float]:
     with partial_path(folder / "sorting") as scratch, chdir(folder):
         options: dict[str, Any] = {"threads": 1, "memory_limit": _SORT_MEMORY}
         options["temp_directory"] = scratch.name
-        with duckdb.connect(config=options) as database, pq.ParquetWriter(manifest, schema) as file:
+        with (
+            duckdb.connect(config=options) as database,
+            pq.ParquetWriter(manifest, schema, use_dictionary=_REPETITIVE) as file,
+        ):
             rows = database.read_parquet(names)
             for batch in rows.order("key").to_arrow_reader(_ROW_GROUP):
                 file.write_batch(batch.cast(schema))

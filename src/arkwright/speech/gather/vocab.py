@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from arkwright.manifest.reader import read_table
 from arkwright.speech.gather.lines import Lines, table_lines
-from arkwright.speech.gather.rows import chunk_tables, original_batches, read_column
+from arkwright.speech.gather.rows import chunk_tables, read_column
 from arkwright.store.facts import Fitted
 from arkwright.store.job import Job
 from arkwright.text.build import build_tokenizer
@@ -26,8 +27,9 @@ def write_tokenizer(job: Job[VocabSettings], listings: list[Path], files: list[P
     def texts() -> Iterator[str]:
         """In the order of decoding, on which SentencePiece's result depends."""
         for table in (it for listing in listings for it in chunk_tables(job.root, listing)):
-            for batch in original_batches(table, "text"):
-                yield from batch["text"].drop_null().to_pylist()
+            if len(rows := read_table(table, ["speed", "text"])):
+                speeds = rows["speed"].to_numpy()
+                yield from rows["text"].filter(speeds == speeds[0]).drop_null().to_pylist()
 
     with tempfile.TemporaryDirectory() as scratch:
         tokenizer = build_tokenizer(job.settings.vocab, texts, Path(scratch), job.settings.seed)
