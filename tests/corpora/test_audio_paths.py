@@ -3,8 +3,6 @@ import os
 import pytest
 
 from arkwright.errors import ArkwrightError
-from arkwright.manifest.rejects import Reject
-from arkwright.reasons import Reason
 from arkwright.speech.plan.respelling import respell
 
 LIST = "recipe/data/train/list.jsonl"
@@ -70,10 +68,10 @@ def test_another_root(written, root, write, read):
 
 def second_look(result):
     """The paths that the plan finds for missing files, its rejects, and what it watches."""
-    lost = [u for u in result.entries if not os.path.exists(u.audio.location)]
-    rejects, watched = [Reject(u.key, Reason.MISSING_FILE, "", "") for u in lost], set()
-    found = respell({u.audio: [u] for u in result.entries}, rejects, watched.add)
-    return [audio.location for audio in found], rejects, watched
+    listed, rejects, watched = {u.audio: [u] for u in result.entries}, [], set()
+    lost = {audio: rows for audio, rows in listed.items() if not os.path.exists(audio.location)}
+    found = respell(lost, lambda audio: listed.get(audio, []), rejects, watched.add)
+    return [utterance.audio.location for utterance in found], rejects, watched
 
 
 @pytest.mark.parametrize(
