@@ -7,10 +7,16 @@ if TYPE_CHECKING:
     from arkwright.loader.egs import EgsDataset
     from arkwright.loader.parallel import ParallelLoader
     from arkwright.loader.speech.loader import SpeechLoader
+    from arkwright.loader.whisper.loader import WhisperLoader
 
-__all__ = ["EgsDataset", "ParallelLoader", "SpeechLoader"]
+__all__ = ["EgsDataset", "ParallelLoader", "SpeechLoader", "WhisperLoader"]
 
-_MODULES = {"EgsDataset": "egs", "ParallelLoader": "parallel", "SpeechLoader": "speech.loader"}
+_MODULES = {
+    "EgsDataset": "egs",
+    "ParallelLoader": "parallel",
+    "SpeechLoader": "speech.loader",
+    "WhisperLoader": "whisper.loader",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,8 @@ class Share(NamedTuple):
     batches: Batches
     repeats: int = 0
     """Items served a second time, over all ranks, to even out the steps."""
+    left_out: int = 0
+    """Items of this rank for which an epoch of a set length has no step."""
 
 
 def deal_in_turn(batches: Batches, rank: int, world_size: int) -> Share:
@@ -47,3 +49,25 @@ def split_steps(steps: Batches, rank: int, world_size: int) -> Share:
     starts = steps.starts + sizes * rank // world_size
     stops = np.maximum(steps.starts + sizes * (rank + 1) // world_size, starts + 1)
     return Share(Batches(steps.items, starts, stops), int(np.maximum(world_size - sizes, 0).sum()))
+
+
+def fit_steps(share: Share, steps: int) -> Share:
+    """Give a share exactly `steps` batches, none larger than it was.
+
+    Too few become enough by halving the largest, and only then by repeating. Of too many, the
+    last are left out.
+    """
+    batches = share.batches
+    if len(batches) >= steps or not len(batches):
+        left_out = int(batches.sizes[steps:].sum())
+        return Share(batches.take(slice(steps)), share.repeats, left_out)
+    while len(batches) < steps and batches.sizes.max() > 1:
+        sizes = batches.sizes
+        largest = np.argsort(-sizes, kind="stable")[: steps - len(batches)]
+        halved = largest[sizes[largest] > 1]
+        middles = batches.starts[halved] + sizes[halved] // 2
+        starts = np.insert(batches.starts, halved + 1, middles)
+        batches = Batches(batches.items, starts, np.insert(batches.stops, halved, middles))
+    return Share(
+        batches.take(np.arange(steps) % len(batches)), share.repeats + steps - len(batches)
+    )

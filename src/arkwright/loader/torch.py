@@ -1,98 +1,95 @@
-"""PyTorch tensors, workers and ranks for SpeechLoader and ParallelLoader."""
+"""PyTorch tensors, workers and ranks for our loaders, in a plain loop or under a framework."""
 
-import json
 from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
-import numpy as np
-import torch
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch.utils.data import DataLoader
 
 from arkwright.errors import ConfigError
 from arkwright.loader.base import Batch, PlannedLoader
+from arkwright.loader.feed import Feed
+from arkwright.loader.steps import OneStep, StepDataset, StepSampler, unchanged
 
 __all__ = ["TorchLoader"]
 
-_POSITION_BYTES = 1 << 16
-_DECIDED_BY_THE_LOADER = ("batch_size", "shuffle", "sampler", "batch_sampler", "drop_last")
+_DECIDED_BY_THE_LOADER = (
+    *("batch_size", "shuffle", "sampler", "batch_sampler", "drop_last"),
+    *("dataset", "collate_fn", "in_order"),
+)
+_IN_THIS_PROCESS = {
+    "num_workers": 0,
+    "prefetch_factor": None,
+    "persistent_workers": False,
+    "multiprocessing_context": None,
+    "timeout": 0,
+    "pin_memory": False,
+}
 
 
 class TorchLoader(DataLoader):
     """A `DataLoader` over one of our loaders, with its `set_epoch` and its state.
 
     `options` are DataLoader's: `num_workers`, `pin_memory`, `multiprocessing_context` and so on.
-    A loader that was given no rank takes it from `torch.distributed`, if that is initialised.
+    A loader that was given no rank takes it from `torch.distributed`, once that is initialised.
+    `even_epochs` gives all epochs one length, with room for the longer ones.
     """
 
-    def __init__(self, loader: PlannedLoader, **options: Any) -> None:
-        for name in (*_DECIDED_BY_THE_LOADER, "collate_fn", "in_order"):
-            if name in options:
+    use_stateful_dataloader = True
+    """Has Accelerate keep the position in `save_state`."""
+
+    def __init__(self, loader: PlannedLoader, *, even_epochs: bool = False, **options: Any) -> None:
+        if not isinstance(loader, PlannedLoader):
+            raise ConfigError(f"TorchLoader takes one of our loaders, not {type(loader).__name__}.")
+        # To predict, Lightning builds the loader again from its parts.
+        is_rebuilt = isinstance(getattr(options.get("batch_sampler"), "sampler", None), StepSampler)
+        for name in _DECIDED_BY_THE_LOADER:
+            if name in options and not is_rebuilt:
                 raise ConfigError(f"{name} cannot be given: the loader makes and orders batches.")
-        distributed = torch.distributed
-        if not loader._rank_given and distributed.is_available() and distributed.is_initialized():
-            loader._set_rank(distributed.get_rank(), distributed.get_world_size())
-        # Without a generator of its own, a DataLoader draws from the global one at every epoch.
-        options.setdefault("generator", torch.Generator())
-        # A tensor whose cells share memory cannot be pinned.
-        convert = partial(_to_tensors, keep_views=not options.get("pin_memory"))
-        super().__init__(_Work(loader), batch_size=None, collate_fn=convert, **options)
+            options.pop(name, None)
         self.loader = loader
+        self._feed = Feed(loader, options, even_epochs)
+        sampler = StepSampler(self._feed)
+        steps = OneStep(sampler, batch_size=1, drop_last=False)
+        super().__init__(
+            StepDataset(self._feed), batch_sampler=steps, collate_fn=unchanged, **options
+        )
+        vars(self)["sampler"] = sampler  # DataLoader takes only one of the two.
 
     def __len__(self) -> int:
-        return len(self.loader)
+        return len(self._feed)
 
     def __iter__(self) -> Iterator[Batch]:
-        return self.loader._iterate(self._start_workers)
+        self._feed.options["worker_init_fn"] = self.worker_init_fn  # Lightning may have set it.
+        return iter(self._feed)
 
-    def _start_workers(self) -> Iterator[Batch]:
-        if self.num_workers:
-            self.dataset.publish_position()
-        return super().__iter__()
+    def __getitem__(self, index: int) -> NoReturn:
+        raise TypeError(
+            "A TorchLoader can only be iterated. To make it a train_dataset, import Trainer or "
+            "Seq2SeqTrainer from arkwright.loader.huggingface."
+        )
 
     def set_epoch(self, epoch: int) -> None:
-        self.loader.set_epoch(epoch)
+        self._feed.set_epoch(epoch)
 
     def state_dict(self) -> dict[str, Any]:
-        return self.loader.state_dict()
+        return self._feed.state_dict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self.loader.load_state_dict(state)
+        self._feed.load_state_dict(state)
 
+    def _whole(self) -> "TorchLoader":
+        """Another, which gives this rank all of the current epoch."""
+        return TorchLoader(self.loader._twin(0, 1), **self._feed.options)
 
-class _Work(IterableDataset):
-    """A worker's share of the batches, from where the trainer is."""
+    @property
+    def _is_accelerate_prepared(self) -> bool:
+        """Otherwise `prepare` would rebuild the loader, and share out one rank's batches again."""
+        return True
 
-    def __init__(self, loader: PlannedLoader) -> None:
-        self.loader = loader
-        # In shared memory, as persistent workers keep the copy of the loader they started with.
-        self.position = torch.zeros(_POSITION_BYTES, dtype=torch.uint8).share_memory_()
-
-    def publish_position(self) -> None:
-        text = json.dumps(self.loader.state_dict()).ljust(_POSITION_BYTES)
-        self.position.numpy()[:] = np.frombuffer(text.encode(), np.uint8)
-
-    def __iter__(self) -> Iterator[Batch]:
-        worker = get_worker_info()
-        if worker is None:
-            yield from self.loader._work(0, 1)
-        else:
-            self.loader.load_state_dict(json.loads(self.position.numpy().tobytes()))
-            yield from self.loader._work(worker.id, worker.num_workers)
-
-
-def _to_tensors(batch: Batch, keep_views: bool) -> Batch:
-    return {
-        name: _to_tensor(value, keep_views) if isinstance(value, np.ndarray) else value
-        for name, value in batch.items()
-    }
-
-
-def _to_tensor(array: np.ndarray, keep_views: bool) -> torch.Tensor:
-    if array.flags.writeable:
-        return torch.from_numpy(array)
-    if not keep_views:
-        return torch.from_numpy(array.copy())
-    # Torch has no read-only tensors. Copy only the cells that a broadcast view really has.
-    cells = array[tuple(slice(0, 1) if stride == 0 else slice(None) for stride in array.strides)]
-    return torch.from_numpy(cells.copy()).expand(array.shape)
+    @_is_accelerate_prepared.setter
+    def _is_accelerate_prepared(self, _: bool) -> None:
+        """`prepare` marks all that it returns, which is how the loader learns of it."""
+        self._feed.accelerated = self._feed.even_epochs = True
+        # `skip_first_batches` copies these. The feed has its own, and keeps its workers.
+        for name, value in _IN_THIS_PROCESS.items():
+            setattr(self, name, value)
