@@ -9,7 +9,8 @@ from arkwright.loader.base import Batch, PlannedLoader, distributed_rank
 from arkwright.loader.workers import Workers
 
 _log = logging.getLogger("arkwright.loader")
-_TRIAL_EPOCHS = 6
+# Epochs that are planned to find a length for all. Short ones cost little, so more are tried.
+_TRIALS, _TRIALS_IF_SHORT, _SHORT_EPOCH = 6, 40, 500
 
 
 class Feed:
@@ -41,6 +42,20 @@ class Feed:
         from arkwright.loader.accelerate import as_prepared
 
         return as_prepared(batches, lambda: self.loader._finished)
+
+    def make_room(self) -> None:
+        """Even out the epochs, unless a schedule may already rest on the length."""
+        self._find_rank()
+        self.even_epochs |= self._told is None
+
+    def accelerate(self) -> None:
+        if self._told is not None and not self.accelerated and self.loader.world_size > 1:
+            _log.warning(
+                "len() of this loader was taken before accelerator.prepare, and was already one "
+                "rank's. A prepared scheduler needs accelerator.num_processes times as many steps."
+            )
+        self.make_room()
+        self.accelerated = True
 
     def turn_epoch(self) -> None:
         self._settle()
@@ -113,9 +128,12 @@ class Feed:
         loader = self.loader
         if self.even_epochs and loader._steps is None and not self._streams:
             trial, lengths = loader._twin(loader.rank, loader.world_size), []
-            for epoch in range(_TRIAL_EPOCHS):
+            trial.set_epoch(0)
+            is_short = len(trial) * loader.world_size < _SHORT_EPOCH
+            for epoch in range(_TRIALS_IF_SHORT if is_short else _TRIALS):
                 trial.set_epoch(epoch)
                 lengths.append(len(trial))
+            # Their spread once more, for an epoch that is longer than all those tried.
             loader._hold(2 * max(lengths) - min(lengths), loader._as_saved)
 
     def _start(self) -> Iterator[Batch]:

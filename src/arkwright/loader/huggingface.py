@@ -21,19 +21,21 @@ class Trainer(transformers.Trainer):
     def get_train_dataloader(self) -> Any:
         if not isinstance(self.train_dataset, _OURS):
             return super().get_train_dataloader()
-        return self.accelerator.prepare(self._with_workers(self.train_dataset))
+        loader = self._with_workers(self.train_dataset)
+        loader._feed.accelerated = loader._feed.even_epochs = True
+        return self.accelerator.prepare(loader)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         data = self.eval_dataset if eval_dataset is None else eval_dataset
         data = self.eval_dataset[data] if isinstance(data, str) else data
         if not isinstance(data, _OURS):
             return super().get_eval_dataloader(eval_dataset)
-        return self._with_workers(data)._whole()
+        return self._whole(data)
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         if not isinstance(test_dataset, _OURS):
             return super().get_test_dataloader(test_dataset)
-        return self._with_workers(test_dataset)._whole()
+        return self._whole(test_dataset)
 
     def evaluation_loop(self, dataloader: Any, *arguments: Any, **options: Any) -> Any:
         if isinstance(dataloader, TorchLoader):
@@ -48,6 +50,13 @@ class Trainer(transformers.Trainer):
             inputs = {name: inputs[name] for name in inputs if name in self._signature_columns}
         return super()._prepare_inputs(inputs)
 
+    def _whole(self, data: TorchLoader | PlannedLoader) -> TorchLoader:
+        """All of the current epoch, on every rank."""
+        given = self._with_workers(data)
+        whole = TorchLoader(given.loader._twin(0, 1), **given._feed.options)
+        whole._feed.accelerated = True
+        return whole
+
     def _with_workers(self, loader: TorchLoader | PlannedLoader) -> TorchLoader:
         if isinstance(loader, TorchLoader):
             return loader
@@ -57,6 +66,7 @@ class Trainer(transformers.Trainer):
             pin_memory=self.args.dataloader_pin_memory,
             persistent_workers=self.args.dataloader_persistent_workers,
             prefetch_factor=self.args.dataloader_prefetch_factor,
+            multiprocessing_context=getattr(self.args, "dataloader_multiprocessing_context", None),
         )
 
 

@@ -1,5 +1,6 @@
 """PyTorch tensors, workers and ranks for our loaders, in a plain loop or under a framework."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NoReturn
 
@@ -16,11 +17,11 @@ _DECIDED_BY_THE_LOADER = (
     *("batch_size", "shuffle", "sampler", "batch_sampler", "drop_last"),
     *("dataset", "collate_fn", "in_order"),
 )
+_LIGHTNING = ("lightning", "lightning_fabric", "pytorch_lightning")
 _IN_THIS_PROCESS = {
     "num_workers": 0,
     "prefetch_factor": None,
     "persistent_workers": False,
-    "multiprocessing_context": None,
     "timeout": 0,
     "pin_memory": False,
 }
@@ -56,6 +57,9 @@ class TorchLoader(DataLoader):
         vars(self)["sampler"] = sampler  # DataLoader takes only one of the two.
 
     def __len__(self) -> int:
+        # Lightning asks once, and before anything else shows that it is the one who trains.
+        if sys._getframe(1).f_globals.get("__name__", "").partition(".")[0] in _LIGHTNING:
+            self._feed.make_room()
         return len(self._feed)
 
     def __iter__(self) -> Iterator[Batch]:
@@ -77,10 +81,6 @@ class TorchLoader(DataLoader):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._feed.load_state_dict(state)
 
-    def _whole(self) -> "TorchLoader":
-        """Another, which gives this rank all of the current epoch."""
-        return TorchLoader(self.loader._twin(0, 1), **self._feed.options)
-
     @property
     def _is_accelerate_prepared(self) -> bool:
         """Otherwise `prepare` would rebuild the loader, and share out one rank's batches again."""
@@ -89,7 +89,7 @@ class TorchLoader(DataLoader):
     @_is_accelerate_prepared.setter
     def _is_accelerate_prepared(self, _: bool) -> None:
         """`prepare` marks all that it returns, which is how the loader learns of it."""
-        self._feed.accelerated = self._feed.even_epochs = True
+        self._feed.accelerate()
         # `skip_first_batches` copies these. The feed has its own, and keeps its workers.
-        for name, value in _IN_THIS_PROCESS.items():
-            setattr(self, name, value)
+        vars(self).update(_IN_THIS_PROCESS)
+        self.multiprocessing_context = None

@@ -14,7 +14,7 @@ from arkwright.loader.speech.counts import log
 from arkwright.loader.speech.epoch.catalogue import Sources
 from arkwright.loader.speech.loader import SpeechLoader
 from arkwright.loader.speech.options import SpeechOptions
-from arkwright.loader.whisper.features import FRAMES, EngineWithTail, thirty_seconds
+from arkwright.loader.whisper.features import FRAMES, WhisperPipeline, thirty_seconds
 from arkwright.loader.whisper.tokens import WhisperTokens
 
 _FIXED_BY_THE_MODEL = (
@@ -50,11 +50,11 @@ class WhisperLoader(SpeechLoader):
         if isinstance(processor, str | os.PathLike):
             processor = WhisperProcessor.from_pretrained(processor)
         self.processor = processor
-        self._bins = processor.feature_extractor.feature_size
+        bins = processor.feature_extractor.feature_size
         self._tokens = WhisperTokens(processor.tokenizer, language, task, languages or {})
-        config = _for_whisper(config or {}, self._bins, self._tokens.most_tokens)
+        config = _for_whisper(config or {}, bins, self._tokens.most_tokens)
         super().__init__(source, self._tokens, config, rank, world_size, seed)
-        vars(self._pipeline)["_engine"] = EngineWithTail(self._bins)
+        self._pipeline = WhisperPipeline(self._pipeline.labeller, self.seed)
         self._check_rows()
         if not self.streams and self.dropped:
             log.warning(
@@ -65,7 +65,7 @@ class WhisperLoader(SpeechLoader):
     def _work(self, worker: int, workers: int) -> Iterator[Batch]:
         for batch in super()._work(worker, workers):
             if "feats" in batch:
-                batch |= thirty_seconds(batch, self._bins)
+                batch |= thirty_seconds(batch)
             if "target" in batch:
                 batch |= self._tokens.label(batch)
             yield {name: value for name, value in batch.items() if name not in _REPLACED}
