@@ -21,6 +21,19 @@ def planned(tmp_path_factory):
     return write_split(tmp_path_factory.mktemp("planned"), SPOKEN, 12)
 
 
+@pytest.fixture(scope="module")
+def uneven(planned):
+    """A budget under which the second epoch is longer than the first."""
+    for frames in range(60, 120):
+        config = CONFIG | {"batch": {"max_frames": frames}}
+        loader = SpeechLoader(planned, Characters(), config, 0, 2)
+        first = len(loader)
+        loader.set_epoch(1)
+        if len(loader) > first:
+            return config
+    raise AssertionError("there is none")
+
+
 def keys_in(steps):
     return [key for step in steps for key in step]
 
@@ -43,19 +56,17 @@ def assert_new_orders_and_exact_resuming(ranks):
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_each_epoch_has_every_row_and_resumes_exactly(planned, tmp_path, program):
-    ranks = on_two_ranks(program, tmp_path, planned, CONFIG, 1)
+def test_each_epoch_has_every_row_and_resumes_exactly(planned, uneven, tmp_path, program):
+    ranks = on_two_ranks(program, tmp_path, planned, uneven, 1)
     assert_new_orders_and_exact_resuming(ranks)
     (first, _), (second, _) = ranks
-    plain, lengths = SpeechLoader(planned, Characters(), CONFIG, 0, 2), set()
+    plain = SpeechLoader(planned, Characters(), uneven, 0, 2)
     for epoch, (ours, theirs) in enumerate(zip(epochs_of(first), epochs_of(second), strict=True)):
         plain.set_epoch(epoch)
-        lengths.add(len(plain))
         counts = Counter(keys_in(ours + theirs))
         assert counts.keys() == KEYS
         assert counts.total() == len(KEYS) + plain.repeats
         assert sorted(keys_in(ours)) == sorted(keys_in(batch["keys"] for batch in plain))
-    assert len(lengths) > 1, "these epochs were chosen to differ in length"
     if program == "with_lightning":
         assert set(keys_in(first["predicted"] + second["predicted"])) == KEYS
         assert set(keys_in(first["evaluated"] + second["evaluated"])) == KEYS
@@ -89,6 +100,13 @@ def test_the_manuals_examples(planned, tmp_path, heading, checkpoints, left):
         assert (whole["world_size"], len(whole["steps"]), len(resumed["steps"])) == (2, 18, left)
         assert resumed["weights"] == whole["weights"]
         assert whole["warnings"] == resumed["warnings"] == []
+
+
+def test_accumulating_scheduling_and_gathering_under_accelerate(planned, uneven, tmp_path):
+    for length, updates, rate, gathered in on_two_ranks("with_extras", tmp_path, planned, uneven):
+        assert updates == [step % 4 == 0 or step == length for step in range(1, length + 1)]
+        assert rate == pytest.approx(0.5)
+        assert gathered.keys() == KEYS
 
 
 def test_mistakes_that_only_ranks_show_are_warned_of(planned, tmp_path):

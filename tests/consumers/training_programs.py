@@ -87,11 +87,13 @@ def around_an_epochs_end(length):
 def with_lightning(source, config, workers):
     def run(checkpoint, *callbacks):
         module = Module()
-        train = TorchLoader(speech(source, config), num_workers=workers)
+        train = TorchLoader(speech(source, config), num_workers=0 if checkpoint else workers)
         dev = TorchLoader(speech(source, in_order(config)))
         trainer = lightning.Trainer(
             **QUIET,
-            **{"max_epochs": EPOCHS, "devices": 2, "strategy": "ddp"},
+            max_epochs=EPOCHS,
+            devices=2,
+            strategy="ddp",
             callbacks=list(callbacks),
             enable_checkpointing=bool(callbacks),
             limit_val_batches=1.0 if callbacks else 0,
@@ -112,7 +114,7 @@ def with_lightning(source, config, workers):
 
 def with_accelerate(source, config, workers):
     def run(done=0, skip=False):
-        accelerator, model = Accelerator(gradient_accumulation_steps=1), Model()
+        accelerator, model = Accelerator(), Model()
         batches = TorchLoader(speech(source, config), num_workers=workers)
         shared, optimizer, batches = accelerator.prepare(
             model, torch.optim.Adam(model.parameters()), batches
@@ -144,7 +146,10 @@ def with_trainer(source, config, workers, accumulated=2):
         model, dev = Model(), speech(source, in_order(config))
         arguments = TrainingArguments(
             ".",
-            **{"use_cpu": True, "disable_tqdm": True, "num_train_epochs": EPOCHS, "save_steps": 1},
+            use_cpu=True,
+            disable_tqdm=True,
+            num_train_epochs=EPOCHS,
+            save_steps=1,
             save_strategy="no" if checkpoint else "steps",
             gradient_accumulation_steps=accumulated,
             dataloader_num_workers=workers,
@@ -177,6 +182,26 @@ def with_the_manual(source, config, heading, checkpoints):
         return module.model.told() | {"world_size": names["train"].world_size}
 
     return run(None), run(str(min(Path().glob(checkpoints))))
+
+
+def with_extras(source, config):
+    accelerator, model = Accelerator(), Model()
+    optimizer, batches = accelerator.prepare(
+        torch.optim.SGD(model.parameters(), 1), TorchLoader(speech(source, config))
+    )
+    steps = len(batches) * 2 * accelerator.num_processes
+    scheduler = accelerator.prepare(torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps))
+    gathered, updates = {}, []
+    for batch in batches:
+        optimizer.step()
+        scheduler.step()
+        pairs = [(key, accelerator.process_index) for key in batch["keys"]]
+        gathered |= dict(accelerator.gather_for_metrics(pairs, use_gather_object=True))
+    accelerator.gradient_accumulation_steps = 4
+    for _ in batches:
+        with accelerator.accumulate(model):
+            updates.append(accelerator.sync_gradients)
+    return len(batches), updates, scheduler.get_last_lr()[0], gathered
 
 
 def with_mistakes(source, config):

@@ -1,6 +1,7 @@
 """Rank, epoch, length and position of a loader that a training framework drives."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -133,8 +134,9 @@ class Feed:
             for epoch in range(_TRIALS_IF_SHORT if is_short else _TRIALS):
                 trial.set_epoch(epoch)
                 lengths.append(len(trial))
-            # Their spread once more, for an epoch that is longer than all those tried.
-            loader._hold(2 * max(lengths) - min(lengths), loader._as_saved)
+            # For an epoch that is longer than all those tried, which few trials make likelier.
+            margin = math.ceil((max(lengths) - min(lengths)) / (4 if is_short else 1))
+            loader._hold(max(lengths) + margin, loader._as_saved)
 
     def _start(self) -> Iterator[Batch]:
         loader = self.loader
