@@ -3,13 +3,15 @@
     snakemake -j2
     python examples/finetune_whisper.py results --language en
 
-It needs transformers and accelerate. Start it with torchrun for several GPUs.
+It needs transformers and accelerate. Rows without a `lang`, the demo's Mandarin ones too, are
+taken to be in --language.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
+import torch
 from rapidfuzz.distance import Levenshtein
 from transformers import Seq2SeqTrainingArguments, WhisperForConditionalGeneration
 from transformers.models.whisper.english_normalizer import BasicTextNormalizer
@@ -49,6 +51,7 @@ def finetune(options, folder):
         predict_with_generate=True,
         generation_max_length=model.config.max_target_positions,
         save_strategy="steps" if options.output else "no",
+        dataloader_pin_memory=torch.cuda.is_available(),
         disable_tqdm=True,
     )
     trainer = Seq2SeqTrainer(

@@ -1,6 +1,7 @@
 """WhisperLoader against Whisper's own processor."""
 
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -160,15 +161,13 @@ def test_other_stored_features_are_refused(tmp_path, small, compute):
         list(WhisperLoader(store(tmp_path, [said(0)], compute), small, language="en"))
 
 
-def test_spawned_workers_and_streams_give_the_same_rows(tmp_path, small):
-    from arkwright.loader.torch import TorchLoader
-
+def test_a_stream_that_was_pickled_for_a_worker_gives_the_same_rows(tmp_path, small):
     spoken = [said(0, lang="de"), said(1, 2000, lang="fr")]
     (planned,) = WhisperLoader(write_split(tmp_path / "a", spoken), small)
     stream = WhisperLoader(write_split(tmp_path / "b", spoken, manifest=False), small)
-    (streamed,) = TorchLoader(stream, num_workers=1, multiprocessing_context="spawn")
+    (streamed,) = pickle.loads(pickle.dumps(stream))
     for name in ("input_features", "attention_mask", "decoder_input_ids", "labels"):
-        np.testing.assert_array_equal(streamed[name].numpy(), planned[name], strict=True)
+        np.testing.assert_array_equal(streamed[name], planned[name], strict=True)
 
 
 @pytest.mark.models

@@ -43,7 +43,9 @@ class WhisperTokens:
 
     def decode(self, ids: Any) -> str:
         kept = [int(each) for each in ids if each != _IGNORED]
-        return self._tokenizer.decode(kept, skip_special_tokens=True)
+        return self._tokenizer.decode(
+            kept, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
 
     def prefix(self, language: Any, task: Any) -> list[int]:
         """What comes before the text of a row with these fields. Raises ValueError."""
