@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 import lightning
+import pytest
 import torch
 import torch.distributed as dist
 from accelerate import Accelerator
@@ -16,6 +17,7 @@ from loader.corpus import Characters
 from transformers import TrainingArguments
 from workflow_support import ROOT
 
+from arkwright.errors import ConfigError
 from arkwright.loader import SpeechLoader
 from arkwright.loader.huggingface import Trainer
 from arkwright.loader.torch import TorchLoader
@@ -205,9 +207,12 @@ def with_extras(source, config):
 
 
 def with_mistakes(source, config):
-    accelerator, warnings = Accelerator(), Warnings()
+    accelerator, module = Accelerator(), Module()
     next(iter(speech(source, config)))
     batches = TorchLoader(speech(source, config))
     len(batches)
     accelerator.prepare(batches)
-    return warnings.messages
+    with pytest.raises(ConfigError, match="use limit_train_batches"):
+        trainer = lightning.Trainer(**QUIET, devices=2, strategy="ddp", overfit_batches=1)
+        trainer.fit(module, batches)
+    return module.model.warnings.messages

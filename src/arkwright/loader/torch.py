@@ -41,15 +41,15 @@ class TorchLoader(DataLoader):
     def __init__(self, loader: PlannedLoader, *, even_epochs: bool = False, **options: Any) -> None:
         if not isinstance(loader, PlannedLoader):
             raise ConfigError(f"TorchLoader takes one of our loaders, not {type(loader).__name__}.")
-        if isinstance(getattr(options.get("sampler"), "data_source", None), StepDataset):
+        # To predict or to overfit, Lightning builds the loader again from its parts.
+        given = getattr(options.get("batch_sampler"), "sampler", None)
+        if isinstance(getattr(given, "data_source", None), StepDataset):
             raise ConfigError(
                 "A TorchLoader takes no other sampler. For Lightning's overfit_batches, use "
                 "limit_train_batches and `order: {shuffle: false}`."
             )
-        # To predict, Lightning builds the loader again from its parts.
-        is_rebuilt = isinstance(getattr(options.get("batch_sampler"), "sampler", None), StepSampler)
         for name in _DECIDED_BY_THE_LOADER:
-            if name in options and not is_rebuilt:
+            if name in options and not isinstance(given, StepSampler):
                 raise ConfigError(f"{name} cannot be given: the loader makes and orders batches.")
             options.pop(name, None)
         self.loader = loader
