@@ -26,8 +26,9 @@ class Trainer(transformers.Trainer):
         return self.accelerator.prepare(loader)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
-        data = self.eval_dataset if eval_dataset is None else eval_dataset
-        data = self.eval_dataset[data] if isinstance(data, str) else data
+        own: Any = self.eval_dataset
+        data = own if eval_dataset is None else eval_dataset
+        data = own[data] if isinstance(data, str) else data
         if not isinstance(data, _OURS):
             return super().get_eval_dataloader(eval_dataset)
         return self._whole(data)
@@ -47,7 +48,8 @@ class Trainer(transformers.Trainer):
         # The original removes what the model does not take as it collates, which we skip.
         if self.args.remove_unused_columns and not {"keys", "index"}.isdisjoint(inputs):
             self._set_signature_columns_if_needed()
-            inputs = {name: inputs[name] for name in inputs if name in self._signature_columns}
+            taken = self._signature_columns or ()
+            inputs = {name: inputs[name] for name in inputs if name in taken}
         return super()._prepare_inputs(inputs)
 
     def _whole(self, data: TorchLoader | PlannedLoader) -> TorchLoader:

@@ -59,7 +59,7 @@ class TorchLoader(DataLoader):
         super().__init__(
             StepDataset(self._feed), batch_sampler=steps, collate_fn=unchanged, **options
         )
-        vars(self)["sampler"] = sampler  # DataLoader takes only one of the two.
+        self.__dict__["sampler"] = sampler  # DataLoader takes only one of the two.
 
     def __len__(self) -> int:
         # Lightning asks once, and before anything else shows that it is the one who trains.
@@ -96,5 +96,5 @@ class TorchLoader(DataLoader):
         """`prepare` marks all that it returns, which is how the loader learns of it."""
         self._feed.accelerate()
         # `skip_first_batches` copies these. The feed has its own, and keeps its workers.
-        vars(self).update(_IN_THIS_PROCESS)
+        self.__dict__.update(_IN_THIS_PROCESS)
         self.multiprocessing_context = None

@@ -37,7 +37,7 @@ class _EngineWithTail:
 
 class WhisperPipeline(Pipeline):
     @cached_property
-    def _engine(self) -> _EngineWithTail:
+    def _engine(self) -> _EngineWithTail:  # type: ignore[override]  # Only `compute` is used.
         assert self.options.features and self.options.features.num_mel_bins
         return _EngineWithTail(self.options.features.num_mel_bins)
 
