@@ -18,19 +18,14 @@ PROGRAMS = ["with_lightning", "with_accelerate", "with_trainer"]
 
 @pytest.fixture(scope="module")
 def planned(tmp_path_factory):
-    return write_split(tmp_path_factory.mktemp("planned"), SPOKEN, 12)
-
-
-@pytest.fixture(scope="module")
-def uneven(planned):
-    """A budget under which the second epoch is longer than the first."""
-    for frames in range(60, 120):
-        config = CONFIG | {"batch": {"max_frames": frames}}
-        loader = SpeechLoader(planned, Characters(), config, 0, 2)
+    """A corpus whose second epoch is longer than its first."""
+    for seed in range(100):
+        source = write_split(tmp_path_factory.mktemp("planned"), utterances(len(KEYS), seed), 12)
+        loader = SpeechLoader(source, Characters(), CONFIG, 0, 2)
         first = len(loader)
         loader.set_epoch(1)
         if len(loader) > first:
-            return config
+            return source
     raise AssertionError("there is none")
 
 
@@ -56,11 +51,11 @@ def assert_new_orders_and_exact_resuming(ranks):
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-def test_each_epoch_has_every_row_and_resumes_exactly(planned, uneven, tmp_path, program):
-    ranks = on_two_ranks(program, tmp_path, planned, uneven, 1)
+def test_each_epoch_has_every_row_and_resumes_exactly(planned, tmp_path, program):
+    ranks = on_two_ranks(program, tmp_path, planned, CONFIG, 1)
     assert_new_orders_and_exact_resuming(ranks)
     (first, _), (second, _) = ranks
-    plain = SpeechLoader(planned, Characters(), uneven, 0, 2)
+    plain = SpeechLoader(planned, Characters(), CONFIG, 0, 2)
     for epoch, (ours, theirs) in enumerate(zip(epochs_of(first), epochs_of(second), strict=True)):
         plain.set_epoch(epoch)
         counts = Counter(keys_in(ours + theirs))
@@ -102,8 +97,8 @@ def test_the_manuals_examples(planned, tmp_path, heading, checkpoints, left):
         assert whole["warnings"] == resumed["warnings"] == []
 
 
-def test_accumulating_scheduling_and_gathering_under_accelerate(planned, uneven, tmp_path):
-    for length, updates, rate, gathered in on_two_ranks("with_extras", tmp_path, planned, uneven):
+def test_accumulating_scheduling_and_gathering_under_accelerate(planned, tmp_path):
+    for length, updates, rate, gathered in on_two_ranks("with_extras", tmp_path, planned, CONFIG):
         assert updates == [step % 4 == 0 or step == length for step in range(1, length + 1)]
         assert rate == pytest.approx(0.5)
         assert gathered.keys() == KEYS
