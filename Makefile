@@ -11,7 +11,7 @@ WITHOUT_SLURM = SLURM_CONF=/dev/null
 # Container images often set this, and each of the many short jobs would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-models test-wheel test-cluster lint reference graph
+.PHONY: demo test test-consumers test-models test-wheel test-cluster lint reference graph
 
 demo: $(VENV)/has-base
 	$(BIN)/snakemake -j $(JOBS)
@@ -19,8 +19,11 @@ demo: $(VENV)/has-base
 test: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -n $(JOBS)
 
-test-models: $(VENV)/has-test
-	$(WITHOUT_SLURM) $(BIN)/pytest -m models tests/loader/test_demo.py tests/workflow/test_whisper.py
+test-consumers: $(VENV)/has-consumers
+	$(WITHOUT_SLURM) $(BIN)/pytest -n $(JOBS) --dist loadfile -m 'consumers and not models' tests/consumers
+
+test-models: $(VENV)/has-consumers
+	$(WITHOUT_SLURM) $(BIN)/pytest -m models
 
 test-wheel: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -m wheel tests/install

@@ -11,10 +11,16 @@ import yaml
 ROOT = Path(__file__).resolve().parent.parent
 MORE_STAGES = {
     "egs": {"splits": ["train"], "min_frames": 100, "max_frames": 200},
+    "export": {"audio": {}},
     "parallel": {"ende": {"splits": {"train": {"tsv": "demo/parallel/dev.tsv"}}}},
 }
 # These have no inputs, so Snakemake draws no edge, though a checkpoint decides their jobs.
-PLANNED_BY = {"pack": "plan_split", "write_egs": "plan_egs", "parallel_clean": "parallel_plan"}
+PLANNED_BY = {
+    "copy_audio": "plan_export",
+    "pack": "plan_split",
+    "write_egs": "plan_egs",
+    "parallel_clean": "parallel_plan",
+}
 STYLE = """
 graph [bgcolor=white, pad=0.2, nodesep=0.25, ranksep=0.3, fontname=Helvetica, fontsize=11,
        label="\\nBlue rules do the heavy work, and go to the cluster if there is one."]
