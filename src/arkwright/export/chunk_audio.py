@@ -61,7 +61,7 @@ class ChunkAudio:
         decoder = ChunkDecoder(self._job, self._audio)
         decoded = (
             (perturbed(decoder.entries[position].key, speed), samples)
-            for position, copies in decoder.utterances()
+            for position, copies, _ in decoder.utterances()
             for speed, samples in copies.items()
         )
         for row in self.rows:

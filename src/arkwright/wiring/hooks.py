@@ -42,14 +42,14 @@ def is_forced(workflow: Any, rule: str) -> bool:
     return any(forced.name == rule for forced in workflow.dag.forcerules)
 
 
-def is_unknown_target(workflow: Any, name: str) -> bool:
-    """Whether the command line asks for `name`, and no rule is so called."""
-    return name in workflow.dag_settings.targets and not workflow.is_rule(name)
-
-
 def local_cores(workflow: Any) -> int:
     """Those that jobs may fill here. On a cluster's head node they keep to one each."""
     return (workflow.resource_settings.cores or 1) if workflow.local_exec else 1
+
+
+def is_unknown_target(workflow: Any, name: str) -> bool:
+    """Whether the command line asks for `name`, and no rule is so called."""
+    return name in workflow.dag_settings.targets and not workflow.is_rule(name)
 
 
 def force(workflow: Any, rules: Iterable[Any]) -> None:
