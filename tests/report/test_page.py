@@ -57,7 +57,7 @@ def test_it_opens_with_what_needs_attention_gravest_first(page):
         ("Rejected: too long", "1 utterance", "train 6.2%", "cat-long"),
         ("Rejected: lengths too unequal", "1 pair", "ab/train 4.8%", "train.tsv:21"),
         ("Upsampled audio", "1 utterance", "train 8.3%", "8 kHz"),
-        ("Warnings from jobs", "2 warnings", "", "token_ids"),
+        ("Warnings from jobs", "3 warnings", "", "token_ids"),
     ],
 )
 def test_each_finding_has_its_count_place_and_example(findings, title, amount, splits, example):
