@@ -2,9 +2,9 @@
 
 executor: slurm
 
-# With sacct on a cluster that keeps no accounts, finished jobs would never be noticed.
-slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 10
+# If `sacct` says that accounting storage is disabled, you need this line,
+# or finished jobs are never noticed:
+# slurm-status-command: squeue
 
 # Your site's names, if it needs them:
 # default-resources:

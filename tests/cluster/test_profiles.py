@@ -35,6 +35,15 @@ def test_under_the_default_profile_only_lock_and_retries_differ(settings, profil
     assert differing == {"profile", "workflow_profile", "nolock", "retries"}
 
 
+def test_the_slurm_plugin_chooses_how_to_poll_unless_the_comment_is_followed(settings, tmp_path):
+    polling = "slurm_status_command", "slurm_init_seconds_before_status_checks"
+    ours, plugins = settings("--workflow-profile", "profiles/slurm"), settings()
+    assert [ours[key] for key in polling] == [plugins[key] for key in polling]
+    shipped = (ROOT / "profiles/slurm/config.yaml").read_text()
+    (tmp_path / "config.yaml").write_text(shipped.replace("# slurm-status-", "slurm-status-"))
+    assert settings("--workflow-profile", str(tmp_path))["slurm_status_command"] == "squeue"
+
+
 @pytest.mark.parametrize("name", ["slurm.conf", "gres.conf"])
 def test_the_test_cluster_refuses_where_there_is_another(tmp_path, monkeypatch, name):
     for variable in ("SLURM_CONF", "SLURM_CONF_SERVER"):

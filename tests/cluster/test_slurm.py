@@ -18,9 +18,9 @@ from arkwright.cli.main import main
 pytestmark = pytest.mark.slurm
 
 LOG = "snakemake.out"
-# Only the polling differs from the profiles as they are shipped.
+# Only the polling differs from the profiles as they are shipped. This Slurm keeps no accounts.
 PROFILES = {
-    "slurm": ["--slurm-init-seconds-before-status-checks", "1"],
+    "slurm": ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "1"],
     "cluster-generic": ["--seconds-between-status-checks", "1"],
 }
 

@@ -1,6 +1,7 @@
 """Batching, overlap and memory, on the CPU device."""
 
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -55,7 +56,11 @@ def test_batches_are_cut_by_samples(engine, transforms, voice):
 
 @pytest.mark.parametrize(
     "error",
-    [torch.OutOfMemoryError("CUDA out of memory"), RuntimeError("cuFFT: CUFFT_ALLOC_FAILED")],
+    [
+        torch.OutOfMemoryError("CUDA out of memory"),
+        RuntimeError("cuFFT error: CUFFT_ALLOC_FAILED"),
+        RuntimeError("cuFFT error: CUFFT_INTERNAL_ERROR"),
+    ],
 )
 def test_the_batch_is_halved_until_it_fits_and_stays_so(engine, transforms, voice, caplog, error):
     transforms.limit, transforms.error = 60, error
@@ -71,6 +76,29 @@ def test_no_memory_at_all_is_explained(engine, transforms, voice):
     transforms.limit = 0
     with pytest.raises(ArkwrightError, match="no memory for even one frame"):
         engine.compute(voice(4000))
+
+
+@pytest.mark.parametrize("name", ["torch", "torchaudio"])
+def test_a_device_that_is_full_from_the_start_is_explained(monkeypatch, voice, name):
+    def full(*arguments, **options):
+        raise RuntimeError("CUDA error: out of memory\nFor debugging consider ...")
+
+    monkeypatch.setattr(torch.Tensor, "to", full)
+    with pytest.raises(ArkwrightError, match=r"no memory for .*out of memory\)\. Free some"):
+        make_engine(FeatureOptions(engine=name), 16000).compute(voice(4000))
+
+
+def test_ordinary_memory_serves_when_none_can_be_pinned(monkeypatch, engine, voice, caplog):
+    def empty(*shape, pin_memory=False, unpinned=torch.empty, **options):
+        if pin_memory:
+            raise RuntimeError("CUDA error: out of memory")
+        return unpinned(*shape, **options)
+
+    monkeypatch.setattr(torch, "empty", empty)
+    monkeypatch.setattr(torch.cuda, "device", nullcontext)
+    engine._pinned = True
+    assert_stream_is_right(engine, [voice(4000)])
+    assert caplog.text.count("Out of pinned memory") == 1
 
 
 def test_other_failures_are_not_retried(engine, transforms, voice):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from arkwright.errors import ArkwrightError
 from arkwright.features.base import Engine
 from arkwright.features.gpu import choose_device
+from arkwright.features.memory import is_out_of_memory, needing_memory, no_memory, release_caches
 from arkwright.features.options import FeatureOptions
+from arkwright.features.precision import full_precision
 from arkwright.features.recipe import at_16_bit_scale, normalise_utterance
 
 # A GPU needs long batches to be busy; a CPU needs short ones to stay in its cache.
@@ -56,14 +57,21 @@ class TorchEngine(Engine):
         return self._run(self._pack([_Utterance("", signal, frames)]))[0][1]
 
     def _table(self, values: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(np.array(values, np.float32, order="C")).to(self._device)
+        with needing_memory(self._device, "the window and the filters"):
+            return torch.from_numpy(np.array(values, np.float32, order="C")).to(self._device)
 
     def _host_tensor(self, shape: tuple[int, ...], dtype: torch.dtype) -> torch.Tensor:
-        if not self._pinned:
-            return torch.empty(shape, dtype=dtype)
-        # The current device is per thread; pinning would otherwise open a context on GPU 0.
-        with torch.cuda.device(self._device):
-            return torch.empty(shape, dtype=dtype, pin_memory=True)
+        if self._pinned:
+            try:
+                # The current device is per thread; pinning would otherwise open a context on GPU 0.
+                with torch.cuda.device(self._device):
+                    return torch.empty(shape, dtype=dtype, device="cpu", pin_memory=True)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                self._pinned = False
+                _log.warning("Out of pinned memory; copies to %s will be slower", self._device)
+        return torch.empty(shape, dtype=dtype, device="cpu")
 
     def _batches(self, items: Iterable[tuple[str, np.ndarray]]) -> Iterator[_Batch]:
         waiting, total = [], 0
@@ -101,7 +109,7 @@ class TorchEngine(Engine):
         done = 0
         while done < total:
             done += self._fill(output, done, batch.samples)
-        if self._pinned:
+        if self._device.type == "cuda":
             torch.cuda.current_stream(self._device).synchronize()
         rows = output.numpy()
         return [
@@ -120,19 +128,17 @@ class TorchEngine(Engine):
         count = min(len(output) - first, max(1, self.batch_samples // shift))
         piece = samples[first * shift : (first + count - 1) * shift + length]
         try:
-            rows = self._features(piece.to(self._device, non_blocking=True))
+            with full_precision(self._device):
+                rows = self._features(piece.to(self._device, non_blocking=True))
             output[first : first + count].copy_(rows, non_blocking=True)
             return count
         except RuntimeError as error:
-            if not _is_out_of_memory(error):
+            if not is_out_of_memory(error):
                 raise
             if count == 1:
-                raise ArkwrightError(
-                    f"{self._device} has no memory for even one frame. "
-                    "Free some, or set features.device to cpu and features.engine to native."
-                ) from error
+                raise no_memory(self._device, "even one frame", error) from error
         # Only here, past the handler, have the failed attempt's tensors been released.
-        torch.cuda.empty_cache()
+        release_caches(self._device)
         self.batch_samples = count // 2 * shift
         _log.warning(
             "Out of memory on %s; now %d samples a batch", self._device, self.batch_samples
@@ -161,9 +167,3 @@ class TorchEngine(Engine):
         energy = (raw if recipe.raw_energy else frames).square().sum(1, keepdim=True)
         energy = energy.clamp_(min=recipe.energy_floor).log_()
         return torch.cat([rows[:, :column], energy, rows[:, column:]], 1)
-
-
-def _is_out_of_memory(error: RuntimeError) -> bool:
-    """cuFFT, cuBLAS and the CPU allocator each report it in their own words."""
-    signs = ("out of memory", "ALLOC_FAILED", "can't allocate memory")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

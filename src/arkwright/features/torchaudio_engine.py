@@ -7,14 +7,16 @@ from torchaudio.functional import melscale_fbanks
 
 from arkwright.features.base import Engine
 from arkwright.features.gpu import choose_device
+from arkwright.features.memory import needing_memory
 from arkwright.features.options import FeatureOptions
+from arkwright.features.precision import full_precision
 from arkwright.features.recipe import FULL_SCALE, at_16_bit_scale
 
 
 class TorchaudioEngine(Engine):
     def __init__(self, options: FeatureOptions, sample_rate: int, seed: int = 0) -> None:
         super().__init__(options, sample_rate, seed)
-        self._device = choose_device(options.device)
+        self._device = torch.device(choose_device(options.device))
         # A subclass of the options may add fields. Dither is already in the signal.
         names = FeatureOptions.model_fields.keys() - {"type", "device", "engine", "dither"}
         self._arguments = options.model_dump(include=names)
@@ -24,9 +26,10 @@ class TorchaudioEngine(Engine):
         mirrored = len(signal) < len(self.recipe.window)
         if mirrored:
             signal = self.recipe.covered(signal, frames)
-        waveform = torch.from_numpy(at_16_bit_scale(signal).astype(np.float32)).to(self._device)
+        waveform = torch.from_numpy(at_16_bit_scale(signal).astype(np.float32))
         compute = self._whisper if self.options.type == "whisper" else self._kaldi
-        return compute(waveform, mirrored).contiguous().cpu().numpy()
+        with needing_memory(self._device, f"{frames:,} frames"), full_precision(self._device):
+            return compute(waveform.to(self._device), mirrored).contiguous().cpu().numpy()
 
     def _kaldi(self, waveform: torch.Tensor, mirrored: bool) -> torch.Tensor:
         arguments = self._arguments | {"snip_edges": mirrored or self.options.snip_edges}

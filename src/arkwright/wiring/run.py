@@ -20,6 +20,7 @@ from arkwright.store.names import ERRORS, STORE, UNFINISHED
 from arkwright.store.tidy import remove_debris
 from arkwright.wiring import hooks
 from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, Flow, Step, step_of
+from arkwright.wiring.gpus import limit_gpu_jobs
 from arkwright.wiring.launcher import launching
 from arkwright.wiring.leftovers import (
     check_users_files,
@@ -89,6 +90,7 @@ class _Run:
             for flow in self.flows.values():
                 check_users_files(flow)
                 self._pass_on_force(flow)
+                limit_gpu_jobs(flow, self._is_real)
                 # Before judging, so that no other run changes what is judged.
                 if self._is_real and (flow.root / STORE).is_dir():
                     self._lock(flow)
