@@ -6,7 +6,9 @@ from itertools import chain
 from pathlib import Path
 
 if __name__ == "__main__":
-    project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())[
+        "project"
+    ]
     for requirement in chain(project["dependencies"], *project["optional-dependencies"].values()):
         if bound := re.match(r"([\w.-]+)(?:\[.*\])?>=([\w.]+)", requirement):
             print(f"{bound[1]}=={bound[2]}")

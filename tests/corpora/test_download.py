@@ -7,7 +7,9 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(act, int) or start >= len(BODY):
             self.send_response(act if isinstance(act, int) else 416)
             self.send_header("Location", "/elsewhere")
+            self.send_header("Retry-After", self.server.retry_after)
             self.end_headers()
             return
         start = 0 if act == "ignore range" else start
@@ -60,6 +63,7 @@ def server(monkeypatch):
     monkeypatch.setattr(module, "RETRY_SECONDS", (0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.script, server.starts, server.finished = [], [], threading.Event()
+        server.retry_after = 0
         server.url = f"http://127.0.0.1:{server.server_port}/corpus.tar"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -104,6 +108,22 @@ def test_unreliable_servers(server, target, script, starts):
     download(server.url, CHECKSUM, target)
     assert_complete(target)
     assert server.starts == starts
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_obeyed(server, target, monkeypatch, as_date):
+    waits, server.script = [], [429]
+    server.retry_after = formatdate(time.time() + 500, usegmt=True) if as_date else 500
+    monkeypatch.setattr(module, "time", SimpleNamespace(sleep=waits.append))
+    download(server.url, CHECKSUM, target)
+    assert waits == [pytest.approx(500, abs=100 * as_date)]
+
+
+def test_a_wait_of_hours_is_an_error_that_keeps_what_has_arrived(server, target):
+    server.script, server.retry_after = ["drop", 503], 7200
+    with pytest.raises(ArkwrightError, match=r"corpus\.tar: .*503.*a wait of 7,200 s"):
+        download(server.url, CHECKSUM, target)
+    assert target.with_name("corpus.tar.part").stat().st_size == 200_000
 
 
 def test_a_stalled_server_times_out(server, target, monkeypatch):

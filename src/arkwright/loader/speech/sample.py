@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from arkwright.audio.errors import AudioError
+from arkwright.corpora.fetch.urls import shown
 from arkwright.errors import ArkwrightError
 from arkwright.formats.binary import ArkError
 
@@ -48,7 +49,7 @@ class Sample(NamedTuple):
         return None if value in ("", "none") else value
 
     def error(self, reason: str, problem: str) -> "SampleError":
-        return SampleError(f"{self.origin}, key {self.key}: {problem}", reason)
+        return SampleError(f"{shown(self.origin)}, key {self.key}: {problem}", reason)
 
 
 class SampleError(ArkwrightError):

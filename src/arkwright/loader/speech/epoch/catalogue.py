@@ -7,6 +7,7 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
+from arkwright.corpora.fetch.urls import shown
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader.speech.counts import EpochCounts, log
 from arkwright.loader.speech.epoch.index import Index
@@ -53,8 +54,8 @@ class Catalogue:
                 continue
             if self._labeller.gives_target(sample) and not self._has_targets:
                 raise ArkwrightError(
-                    f"{shard}, key {sample.key}: it has a transcript, while the first utterances "
-                    "have none. Set filter.required to [text], or give no tokenizer."
+                    f"{shown(shard)}, key {sample.key}: it has a transcript, while the first "
+                    "utterances have none. Set filter.required to [text], or give no tokenizer."
                 )
             try:
                 yield self._measured(sample, weight)
@@ -114,5 +115,7 @@ def _weighted(sources: Sources) -> list[tuple[str, float]]:
     pairs = sources.items() if isinstance(sources, Mapping) else [(each, 1) for each in sources]
     for source, weight in pairs:
         if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-            raise ConfigError(f"The weight of {source} must be 0 or more, not {weight!r}.")
+            raise ConfigError(
+                f"The weight of {shown(str(source))} must be 0 or more, not {weight!r}."
+            )
     return [(os.fspath(source), float(weight)) for source, weight in pairs if weight]

@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from arkwright.corpora.fetch.urls import shown
 from arkwright.errors import ArkwrightError
 from arkwright.formats.ark import Location
 from arkwright.formats.jsonlines import read_objects
@@ -44,7 +45,8 @@ def read_list(source: str, audio: InputOptions) -> ListContents:
     path = Path(source)
     if is_url(source) or not path.is_file():
         raise ArkwrightError(
-            f"{source} is not a file here; give a shards.list, data.list, format.data or feats.scp."
+            f"{shown(source)} is not a file here; "
+            "give a shards.list, data.list, format.data or feats.scp."
         )
     # A stray first line must not make a list of another kind pass for one of shards.
     head = [line for _, line in islice(_filled_lines(path), _LINES_TO_LOOK_AT)]

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 import pyarrow as pa
 
+from arkwright.corpora.fetch.urls import shown
 from arkwright.errors import ArkwrightError
 from arkwright.loader.speech.counts import log
 from arkwright.loader.speech.options import InputOptions
@@ -96,12 +97,13 @@ class Manifest:
             best = [known for known, count in shared.items() if count == most]
             if len(best) != 1:
                 raise ArkwrightError(
-                    f"{origin}: {self.path} does not describe the shard {location}. Run the "
-                    "workflow again, or move the list to another folder to stream its shards."
+                    f"{origin}: {self.path} does not describe the shard {shown(location)}. Run "
+                    "the workflow again, or move the list to another folder to stream its shards."
                 )
             if best[0] in listed:
                 raise ArkwrightError(
-                    f"{origin}: {location} is listed twice; to repeat data, give a list a weight."
+                    f"{origin}: {shown(location)} is listed twice; "
+                    "to repeat data, give a list a weight."
                 )
             listed[best[0]] = self._here(location)
         return listed

@@ -28,16 +28,16 @@ def read_shard(location: str, options: ReadOptions) -> Iterator[Sample | SampleE
             with open_stream(location, options) as file, decompress(file) as stream:
                 shard = Shard(stream, stream is file and not is_url(location) and file.seekable())
                 for stem, group in islice(shard.groups(AUDIO_SUFFIXES), done, None):
-                    # Servers drop connections that idle in training, so progress starts afresh.
                     done, failures = done + 1, 0
                     yield _sample(location, shard, stem, group)
             return
         except ArkwrightError:
             raise
-        except Exception as error:  # Each of fsspec's back ends has errors of its own.
+        except Exception as error:  # Each decompressor has errors of its own.
+            # Where a server states no length, a lost connection shows only here, as damage.
             failures += 1
-            if not wait_to_retry(location, failures, options):
-                yield unreadable(f"{location}, after {done} samples" if done else location, error)
+            if not wait_to_retry(location, error, failures, options):
+                yield unreadable(location, error, done)
                 return
 
 
