@@ -150,6 +150,7 @@ def test_fbank_kaldi_without_dither_or_masks(kaldi, sounds, source):
         {"type": "fbank_kaldi", "n_mels": 40, "n_shift": 128, "win_length": 512, "dither": 900}
     ]
     steps += [{"type": "time_warp"}, {"type": "freq_mask", "F": 9}, {"type": "time_mask", "T": 9}]
+    steps += [{"type": "identity"}]
     compute(f"{configure(*steps)} {source} ark:ours.ark")
     options = ("--dither=0", "--num-mel-bins=40", "--frame-shift=8", "--frame-length=32")
     fbank = kaldi("compute-fbank-feats", *options, "scp:wav.scp", "ark:-")

@@ -1,8 +1,10 @@
 """The converter of WeNet's and OSUM's settings."""
 
+import kaldiio
+import numpy as np
 import pytest
 import yaml
-from loader.corpus import Characters, said, write_lines, write_split
+from loader.corpus import Characters, assert_same_batches, said, write_lines, write_split
 
 from arkwright.errors import ConfigError
 from arkwright.loader import SpeechLoader
@@ -64,13 +66,62 @@ def test_wenet(planned_list):
     assert shapes == [(20, 40)] * 3
 
 
+def test_wenets_batches_have_its_names(tmp_path):
+    spoken = [said(0, 3200, lang="de", task="<AGE>"), said(1, 1600), said(2, 1601)]
+    source, conf = write_split(tmp_path, spoken), {"split_with_space": True, "syncbn": True}
+    (batch,) = SpeechLoader(source, Characters(), config := from_wenet(conf))
+    assert (batch["langs"], batch["tasks"]) == (["de", None, None], ["transcribe"] * 3)
+    assert (batch["pcm"].shape, sorted(batch["pcm_length"])) == ((3, 3200), [1600, 1601, 3200])
+    others = {k: v for k, v in batch.items() if k not in ("langs", "tasks", "pcm", "pcm_length")}
+    assert_same_batches([others], SpeechLoader(source, Characters(), config | {"pad": {}}))
+    config = from_wenet({"language_conf": {"limited_langs": ["zh"]}})
+    assert next(iter(SpeechLoader(source, config=config)))["langs"] == ["zh"] * 3
+    with pytest.raises(ConfigError, match=r"limited_langs: .* never detected"):
+        from_wenet({"language_conf": {"limited_langs": ["zh", "en"]}})
+
+
+@pytest.mark.parametrize("with_audio", [False, True])
+def test_wenets_settings_serve_stored_features_too(tmp_path, planned_list, with_audio):
+    table = tmp_path / "feats.scp"
+    kaldiio.save_ark(str(tmp_path / "a.ark"), {"a": np.ones((10, 23), "f4")}, scp=str(table))
+    config = from_wenet({"batch_conf": {"batch_size": 100}, "filter_conf": {"min_length": 0}})
+    (batch,) = SpeechLoader([table, *[planned_list] * with_audio], config=config)
+    assert "pcm" not in batch and len(batch["langs"]) == 1 + 60 * with_audio
+
+
+@pytest.mark.parametrize("echat", [False, True])
+def test_osums_limits_count_the_end_id_and_no_ratio(tmp_path, echat):
+    prompts = write_lines(tmp_path / "prompts.yaml", ["<TRANSCRIBE>: [a]"])
+    limits = {"token_min_length": 3, "token_max_length": 5, "max_seq_len": 0}
+    limits |= {"min_output_input_ratio": 0.9, "max_output_input_ratio": 0.001}
+    conf = {"filter_conf": limits, "eod_id": 7, "prompt_conf_path": str(prompts)}
+    source = write_split(tmp_path, [said(count, text="a" * count) for count in range(1, 7)])
+    (batch,) = SpeechLoader(source, Characters(), from_osum(conf, echat=echat))
+    assert sorted(batch["target_lengths"]) == [3, 4, 5]
+
+
+def test_echat_has_a_filter_of_its_own():
+    names = "min_frames", "max_sequence", "crop_tasks"
+    osum, echat = (from_osum({}, echat=echat)["filter"] for echat in (False, True))
+    assert [osum[name] for name in names] == [10, 1000, ["<CAPTION>"]]
+    assert [echat[name] for name in names] == [0, 942, []]
+
+
+def test_collate_confs_resample(tmp_path):
+    config = from_collate_conf({"feature_extraction_conf": {"resample": 8000, "mel_bins": 23}})
+    (batch,) = SpeechLoader(
+        write_split(tmp_path, [said(0, 3200)]), config=config | {"pad": {"pcm": True}}
+    )
+    assert batch["pcm_length"].tolist() == [1600]
+
+
 def test_osum(tmp_path):
     prompts = write_lines(tmp_path / "prompts.yaml", ["<AGE>: [a]"])
     config = from_osum(yaml.safe_load(OSUM) | {"prompt_conf_path": str(prompts)})
     assert config["batch"] == {"max_frames": 3900, "max_sequence": 1900}
     assert (config["filter"]["max_frames"], config["filter"]["max_sequence"]) == (1200, 900)
     fields = {"task": "<AGE>", "lang": "zh"}
-    spoken = [said(0, 3200, "B C", **fields), said(1, text="D", **fields), said(2)]
+    spoken = [said(0, 3200, "B C", **fields), said(1, text="D", task="<AGE>"), said(2)]
     loader = SpeechLoader(write_split(tmp_path, spoken), Characters(), config)
     (batch,) = loader
     assert batch["target"].tolist() == [[98, 32, 99, 151643], [100, 151643, -100, -100]]

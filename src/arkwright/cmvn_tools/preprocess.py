@@ -179,6 +179,7 @@ STEPS: dict[str, type[PreprocessStep]] = {
     "cmvn": Cmvn,
     "utterance_cmvn": UtteranceCmvn,
     "delta": Delta,
+    "identity": PreprocessStep,
     "time_warp": TimeWarp,
     "freq_mask": FreqMask,
     "time_mask": TimeMask,

@@ -190,9 +190,16 @@ class BatchOptions(Settings):
         return self.size or (None if self.max_frames or self.max_sequence else 16)
 
 
+class WenetBatchOptions(Settings):
+    lang: str | None = Field(None, description="The language of every row, in place of its own.")
+
+
 class PadOptions(Settings):
     target: int = Field(-1, description="What pads `target`; OSUM uses -100.")
     pcm: bool = Field(False, description="Also give the waveforms, as `pcm` and `pcm_length`.")
+    wenet: WenetBatchOptions | None = Field(
+        None, description="Also give WeNet's `langs` and `tasks`, and `pcm` if there is audio."
+    )
 
 
 class ReadOptions(Settings):

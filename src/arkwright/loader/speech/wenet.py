@@ -1,10 +1,12 @@
 """Turn WeNet's and OSUM's loader settings into a SpeechLoader `config`.
 
-Keys that are left out get the defaults that they have there, not ours. A key that cannot be
-honoured is an error, and one error lists them all.
+Keys that are left out get the defaults that they have there, not ours. Those that their recipes
+set and their loaders never read are ignored. A key that cannot be honoured is an error, and one
+error lists them all.
 """
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 from arkwright.errors import ConfigError
@@ -16,6 +18,8 @@ Config = dict[str, Any]
 
 _BY_WEIGHT = "give the list a weight instead, as in SpeechLoader({path: 2})"
 _BY_STATE = "resume with load_state_dict instead"
+# What OSUM-EChat's filter sets aside, in every sequence, for its chat template.
+_ECHAT_TEMPLATE_TOKENS = 58
 
 
 def from_wenet(dataset_conf: Mapping[str, Any]) -> Config:
@@ -23,12 +27,17 @@ def from_wenet(dataset_conf: Mapping[str, Any]) -> Config:
     conf = _Section(dataset_conf, "dataset_conf")
     config = _streaming(conf)
     config["audio"]["channel"] = conf.section("singal_channel_conf").take("channel", 0)
-    config["filter"] = _limits(conf.section("filter_conf"), 10, 10240, 200, ratios=(0.0005, 1))
+    limits = conf.section("filter_conf")
+    config["filter"] = _limits(limits, 10, 10240, 200) | {
+        "min_tokens_per_frame": limits.take("min_output_input_ratio", 0.0005),
+        "max_tokens_per_frame": limits.take("max_output_input_ratio", 1),
+    }
+    config["pad"] = {"wenet": {"lang": _only_language(conf.section("language_conf"))}}
     conf.only("cycle", 1, _BY_WEIGHT)
     conf.only("list_shuffle", config["order"]["shuffle"], "`shuffle` covers the list too")
     # The whole list is always shuffled, which is what a large enough buffer does.
-    conf.section("list_shuffle_conf").take("shuffle_size")
-    conf.only("language_conf", None, "languages are read from the data, never detected")
+    conf.section("list_shuffle_conf").ignore("shuffle_size")
+    conf.ignore("split_with_space", "syncbn")
     return _checked(config, conf)
 
 
@@ -36,12 +45,7 @@ def from_osum(dataset_conf: Mapping[str, Any], *, echat: bool = False) -> Config
     """The `dataset_conf` of OSUM, or of OSUM-EChat."""
     conf = _Section(dataset_conf, "dataset_conf")
     config = _streaming(conf)
-    limits = conf.section("filter_conf")
-    config["filter"] = _limits(limits, 10, 1200, 250, ratios=(0, None)) | {
-        "max_sequence": limits.take("max_seq_len", 1000),
-        "required": ["task", "lang"] if limits.take("filter_no_extra_info") else [],
-        "crop_tasks": ["<CAPTION>"],
-    }
+    config["filter"] = _osum_limits(conf.section("filter_conf"), echat)
     config["text"] = {
         "osum_cleanup": True,
         "end_id": conf.take("eod_id"),
@@ -54,9 +58,7 @@ def from_osum(dataset_conf: Mapping[str, Any], *, echat: bool = False) -> Config
     conf.only("split_num", 1, "give the list a weight of 1 / split_num instead")
     conf.only("continue_data", False, _BY_STATE)
     conf.only("data_recover", False, _BY_STATE)
-    conf.section("data_recover_conf").take("start_idx")
-    # OSUM's loader does not read this section either.
-    conf.section("language_conf").take("limited_langs")
+    conf.ignore("data_recover_conf", "language_conf")
     return _checked(config, conf)
 
 
@@ -71,7 +73,7 @@ def from_collate_conf(
     extraction.only("feature_type", "fbank", "that loader computed nothing else")
     extraction.only("using_pitch", False, "there are no pitch features")
     config = _augmentation(collate, masks_by_default=False) | {
-        "audio": {"channel": 0},
+        "audio": {"channel": 0, "sample_rate": extraction.take("resample", 16000)},
         "features": {
             "type": "fbank",
             "num_mel_bins": extraction.take("mel_bins", 80),
@@ -105,8 +107,13 @@ class _Section:
     def take(self, key: str, default: Any = None, kind: type = object) -> Any:
         value = self._left.pop(key, default)
         if not isinstance(value, kind):
-            raise ConfigError(f"{self._name}.{key} must be {kind.__name__}, not {value!r:.60}")
+            wanted = "a number" if kind is Real else kind.__name__
+            raise ConfigError(f"{self._name}.{key} must be {wanted}, not {value!r:.60}")
         return value
+
+    def ignore(self, *keys: str) -> None:
+        for key in keys:
+            self.take(key)
 
     def section(self, key: str) -> "_Section":
         self._sections.append(_Section(self.take(key), f"{self._name}.{key}"))
@@ -179,7 +186,7 @@ def _features(conf: _Section) -> Config:
     section.only("n_fft", 400, "Whisper's window is fixed")
     section.only("hop_length", 160, "Whisper's hop is fixed")
     section.only("pad_or_trim", False, "utterances are padded only to the longest of their batch")
-    section.take("max_duration")  # It matters only with pad_or_trim.
+    section.ignore("max_duration")  # It matters only with pad_or_trim.
     by_type["log_mel_spectrogram"] = {
         "features": {"type": "whisper", "num_mel_bins": section.take("num_mel_bins", 80)},
         "trailing_zeros": section.take("padding", 0),
@@ -190,23 +197,36 @@ def _features(conf: _Section) -> Config:
     return by_type.get(kind, {})
 
 
-def _limits(
-    section: _Section,
-    min_frames: int,
-    max_frames: int,
-    max_tokens: int,
-    ratios: tuple[float, float | None] | None = None,
-) -> Config:
-    limits = {
+def _only_language(section: _Section) -> Any:
+    """WeNet guesses each row's language among those listed. With one, there is nothing to guess."""
+    languages = section.take("limited_langs", [], list)
+    if len(languages) > 1:
+        why = "languages are never detected: list one, or none to take each row's `lang`"
+        section.refuse("limited_langs", languages, why)
+    return languages[0] if languages else None
+
+
+def _limits(section: _Section, min_frames: int, max_frames: int, max_tokens: int) -> Config:
+    return {
         "min_frames": section.take("min_length", min_frames),
         "max_frames": section.take("max_length", max_frames),
-        "min_tokens": section.take("token_min_length", 1),
-        "max_tokens": section.take("token_max_length", max_tokens),
+        "min_tokens": section.take("token_min_length", 1, Real),
+        "max_tokens": section.take("token_max_length", max_tokens, Real),
     }
-    if ratios:
-        limits["min_tokens_per_frame"] = section.take("min_output_input_ratio", ratios[0])
-        limits["max_tokens_per_frame"] = section.take("max_output_input_ratio", ratios[1])
-    return limits
+
+
+def _osum_limits(section: _Section, echat: bool) -> Config:
+    section.ignore("min_output_input_ratio", "max_output_input_ratio")
+    limits = _limits(section, 0 if echat else 10, 1200, 250)
+    sequence = section.take("max_seq_len", 1000, Real)
+    return limits | {
+        # OSUM's token limits count the end id, and ours do not.
+        "min_tokens": max(limits["min_tokens"] - 1, 0),
+        "max_tokens": limits["max_tokens"] - 1,
+        "max_sequence": sequence - echat * _ECHAT_TEMPLATE_TOKENS if sequence > 0 else None,
+        "required": ["task"] if section.take("filter_no_extra_info") else [],
+        "crop_tasks": [] if echat else ["<CAPTION>"],
+    }
 
 
 def _batch(section: _Section, default_size: int) -> Config:

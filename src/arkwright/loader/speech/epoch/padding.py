@@ -25,12 +25,12 @@ class Processed(NamedTuple):
 
 def pad_batch(examples: Sequence[Processed], options: SpeechOptions) -> Batch:
     """Longest first. Every value is taken from its own example, so none can shift."""
-    examples = sorted(examples, key=_length, reverse=True)
+    examples = sorted(examples, key=_length if options.gives_pcm else _frames, reverse=True)
     labels = [example.labels for example in examples]
     batch: Batch = {"keys": [example.key for example in examples]}
 
     def pad(name: str, lengths_name: str, rows: list[Any], dtype: type, value: int) -> None:
-        if rows[0] is not None:
+        if all(row is not None for row in rows):
             batch[name], batch[lengths_name] = _padded(rows, dtype, value)
 
     def gather(name: str, values: list[Any]) -> None:
@@ -52,6 +52,9 @@ def pad_batch(examples: Sequence[Processed], options: SpeechOptions) -> Batch:
         batch["speaker"] = np.array(batch["speaker"], np.int64)
     for name in CATEGORIES:
         gather(name, [example.fields.get(name) for example in examples])
+    if wenet := options.pad.wenet:
+        batch["langs"] = [wenet.lang or example.fields.get("lang") for example in examples]
+        batch["tasks"] = ["transcribe"] * len(examples)
     if batch.keys() & {"task", "prompt", "speech_tokens"}:
         batch["output_type"] = labels[0].output_type
     others = [
@@ -62,9 +65,12 @@ def pad_batch(examples: Sequence[Processed], options: SpeechOptions) -> Batch:
     return batch
 
 
+def _frames(example: Processed) -> int:
+    return 0 if example.feats is None else len(example.feats)
+
+
 def _length(example: Processed) -> tuple[int, int]:
-    feats, pcm = example.feats, example.pcm
-    return 0 if feats is None else len(feats), 0 if pcm is None else len(pcm)
+    return _frames(example), 0 if example.pcm is None else len(example.pcm)
 
 
 def _check_dimensions(examples: Sequence[Processed]) -> None:

@@ -66,7 +66,8 @@ class Pipeline:
                 feats = self._engine.compute(np.pad(samples, (0, zeros)) if zeros else samples, use)
         if feats is not None:
             feats = self._features(feats, sample, random)
-        pcm = to_float(samples) if samples is not None and self.options.gives_pcm else None
+        wants_pcm = self.options.gives_pcm or self.options.pad.wenet
+        pcm = to_float(samples) if samples is not None and wants_pcm else None
         return Processed(sample.key, sample.fields, labels, prompt, feats, pcm)
 
     def _waveform(
