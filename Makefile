@@ -11,7 +11,7 @@ WITHOUT_SLURM = SLURM_CONF=/dev/null
 # Container images often set this, and each of the many short jobs would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-models test-wheel test-cluster lint reference graph
+.PHONY: demo test test-models test-wheel test-cluster test-lowest lint reference graph
 
 demo: $(VENV)/has-base
 	$(BIN)/snakemake -j $(JOBS)
@@ -28,6 +28,15 @@ test-wheel: $(VENV)/has-test
 # Needs root, and Debian's slurmctld, slurmd, slurm-client and munge.
 test-cluster: $(VENV)/has-test
 	$(BIN)/pytest -m slurm tests/cluster
+
+# The demo, lossy files and URLs, with every dependency at its lower bound. Needs Python 3.11 or 3.12.
+test-lowest: $(VENV)/created
+	$(PYTHON) -m venv --without-pip $(VENV)/lowest
+	$(BIN)/python tools/lowest_versions.py >$(VENV)/lowest/constraints.txt
+	$(BIN)/python -m pip --python $(VENV)/lowest/bin/python install --quiet --no-compile \
+	    --constraint $(VENV)/lowest/constraints.txt --editable . pytest
+	$(WITHOUT_SLURM) $(VENV)/lowest/bin/pytest tests/results \
+	    tests/audio/test_formats.py tests/audio/test_fork.py tests/loader/test_urls.py
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

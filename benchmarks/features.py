@@ -129,12 +129,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1800, help="audio in each round")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument(
-        "--device", choices=["cpu", "cuda"], default="cpu", help="where the torch engine runs"
-    )
     arguments = parser.parse_args()
-    if arguments.device == "cpu":
-        one_core()
+    one_core()
     clips = utterances(arguments.seconds)
     seconds = sum(map(len, clips)) / RATE
     rows = []
@@ -143,9 +139,7 @@ def main():
         for kind, others in peers(clips, folder / "waves.ark").items():
             runs = {
                 "Arkwright, native": ours(clips, type=kind),
-                f"Arkwright, torch on {arguments.device}": ours(
-                    clips, type=kind, engine="torch", device=arguments.device
-                ),
+                "Arkwright, torch on cpu": ours(clips, type=kind, engine="torch"),
                 **{name: run for name, run in others.items() if run},
             }
             rounds = [[run() for run in runs.values()] for _ in range(arguments.rounds)]

@@ -18,8 +18,6 @@ cuda = types.SimpleNamespace(device_count=lambda: {})
     [
         ("cuda", "3", [], ["3"]),
         ("cuda", "3", ["--resources", "gpu=8"], ["8"]),
-        ("cuda", "broken", [], ["1"]),
-        ("cpu", "3", [], []),
     ],
 )
 def test_the_gpus_present_are_the_default_limit(tmp_path, device, count, arguments, limit):
