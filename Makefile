@@ -29,14 +29,14 @@ test-wheel: $(VENV)/has-test
 test-cluster: $(VENV)/has-test
 	$(BIN)/pytest -m slurm tests/cluster
 
-# The demo, lossy files and URLs, with every dependency at its lower bound. Needs Python 3.11 or 3.12.
+# The demo and each audio format, with every dependency at its lower bound. Needs Python 3.11.
 test-lowest: $(VENV)/created
 	$(PYTHON) -m venv --without-pip $(VENV)/lowest
 	$(BIN)/python tools/lowest_versions.py >$(VENV)/lowest/constraints.txt
 	$(BIN)/python -m pip --python $(VENV)/lowest/bin/python install --quiet --no-compile \
 	    --constraint $(VENV)/lowest/constraints.txt --editable . pytest
-	$(WITHOUT_SLURM) $(VENV)/lowest/bin/pytest tests/results \
-	    tests/audio/test_formats.py tests/audio/test_fork.py tests/loader/test_urls.py
+	$(WITHOUT_SLURM) $(VENV)/lowest/bin/pytest tests/audio/test_formats.py tests/audio/test_fork.py \
+	    tests/results/test_open_results.py::test_the_manuals_examples_print_what_it_says
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -7,9 +7,8 @@ from workflow_support import ROOT
 
 WITH_FEW_PACKAGES = """
 import sys
-sys.modules.update(dict.fromkeys(
-    "av duckdb lhotse llvmlite numba pandas platformdirs pyarrow snakemake soundfile soxr yaml".split()
-))
+absent = "av duckdb lhotse llvmlite numba pandas platformdirs pyarrow snakemake soundfile soxr yaml"
+sys.modules.update(dict.fromkeys(absent.split()))
 import gpu
 sys.argv[1:] = "--device cpu --seconds 5 --rounds 1".split()
 gpu.main()

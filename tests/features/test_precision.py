@@ -41,12 +41,20 @@ def test_autocast_changes_no_byte_and_stays_on(engine, voice, dtype):
             np.testing.assert_array_equal(matrix, expected)
 
 
+@pytest.fixture
+def switches():
+    before = torch.backends.cuda.matmul.fp32_precision
+    yield torch.backends.cuda.matmul
+    torch.backends.cuda.matmul.allow_tf32 = False
+    torch.backends.cuda.matmul.fp32_precision = before
+
+
 @pytest.mark.parametrize(("switch", "on"), [("allow_tf32", True), ("fp32_precision", "tf32")])
-def test_tf32_changes_only_the_rounding_and_stays_on(monkeypatch, engine, voice, switch, on):
+def test_tf32_changes_only_the_rounding_and_stays_on(switches, engine, voice, switch, on):
     expected = engine.compute(voice(4000))
-    monkeypatch.setattr(torch.backends.cuda.matmul, switch, on)
+    setattr(switches, switch, on)
     with TF32() as gpu:
         matrix = engine.compute(voice(4000))
     assert gpu.products
-    assert getattr(torch.backends.cuda.matmul, switch) == on
+    assert getattr(switches, switch) == on
     assert np.abs(matrix - expected).max() < (5e-4 if engine.options.type == "mfcc" else 1e-5)
