@@ -1,48 +1,76 @@
-from arkwright.export.registry import configured_exports
+from arkwright.wiring.export import Exporters
 
-EXPORTS = configured_exports(flow.config)
-EXPORTED = flow.target(
-    "export",
-    *(
-        flow.paths("export/{name}/{file}", name=[name], file=it.outputs)
-        for name, it in EXPORTS.items()
-    ),
-)
+exporters = Exporters(flow)
 
 
-if EXPORTS:
+# Only then, as a Snakefile that includes this one may have a rule `export` of its own.
+if exporters.all:
 
     rule export:
         """What each configured toolkit trains from."""
         input:
-            EXPORTED,
+            flow.target("export", *(exporter.outputs for exporter in exporters.all)),
+
+    checkpoint plan_export:
+        """Name the copy that an exporter needs of each chunk, by all that goes into it."""
+        input:
+            manifests=flow.paths("{split}/manifest.parquet", split=SPLITS),
+            plans=flow.paths("store/plan/splits/{split}.json", split=SPLITS),
+            orders=flow.paths("store/order/{split}.json", split=SPLITS),
+        output:
+            plan=flow.path("store/export_plan/{exporter}.json"),
+        log:
+            flow.path("logs/plan_export/{exporter}.log"),
+        wildcard_constraints:
+            exporter=one_of(flow.config.export),
+        retries: 0
+        localrule: True
+        resources:
+            mem_mb=growing(1000),
+            runtime=growing(60),
+        params:
+            job=exporters.plan,
+        shell:
+            "{params.job} {log:q}"
+
+    rule copy_audio:
+        """Write a chunk's audio for an exporter. It needs no input: its name says what is in it."""
+        output:
+            record=exporters.copy.record("{piece}-{exporter}"),
+        log:
+            flow.path("logs/copy_audio/{piece}-{exporter}.log"),
+        wildcard_constraints:
+            piece="[0-9a-f]{16}",
+            exporter=one_of(flow.config.export),
+        resources:
+            mem_mb=growing(2000),
+            runtime=growing(60),
+        params:
+            job=exporters.copy,
+        shell:
+            "{params.job} {log:q}"
 
 
-for export_name, one_export in EXPORTS.items():
+for exporter in exporters.all:
 
     rule:
         """Run one exporter."""
         name:
-            f"export_{export_name}"
+            f"export_{exporter.name}"
         input:
-            files=flow.paths(*one_export.inputs),
+            files=exporter.inputs,
+            plan=exporter.plan,
+            chunks=exporter.copies,
         output:
-            files=flow.paths("export/{name}/{file}", name=[export_name], file=one_export.outputs),
+            files=exporter.outputs,
         log:
-            flow.path(f"logs/export/{export_name}.log"),
+            flow.path(f"logs/export/{exporter.name}.log"),
         retries: 0
         localrule: True
         resources:
             mem_mb=growing(2000),
             runtime=growing(60),
         params:
-            job=flow.step(
-                "export",
-                "export",
-                f"export.{export_name}",
-                module=one_export.module,
-                options=one_export.options,
-                absolute_root=flow.absolute_root,
-            ).scoped(export_name),
+            job=exporter.step,
         shell:
             "{params.job} {log:q}"
