@@ -1,5 +1,6 @@
 """Tokenise a split's transcripts, and write the lists of their ids."""
 
+from arkwright.speech.gather.row_index import write_row_index
 from arkwright.speech.gather.tokens import audio_list, token_ids, write_tokens
 from arkwright.store.script import start_job
 from arkwright.text.saved import load_tokenizer
@@ -10,3 +11,4 @@ with start_job(dict, builds_tables=True) as job:
     write_tokens(job, load_tokenizer(job.input.tokenizer[0].parent), manifest, tokens)
     job.write_lines(job.output.token_ids, token_ids(manifest, tokens))
     job.write_lines(job.output.format_data, audio_list(manifest, tokens))
+    write_row_index(job, manifest, tokens)
