@@ -33,7 +33,7 @@ def prepare(folder, count):
         "splits": {"train": {"sources": [{"format": "jsonl", "path": "train.jsonl"}]}},
         "shards": {"utterances": SHARD_SIZE},
     }
-    run_workflow(folder, config, "shards", "vocab")
+    run_workflow(folder, config, "shards", "tokens")
     # Away from its manifest, the list is streamed.
     (folder / "streamed.list").write_bytes((folder / "results/train/shards.list").read_bytes())
 
@@ -128,10 +128,13 @@ def measure(epoch, *arguments, runs=3):
             real += int(sum(lengths))
             padded += feats.shape[0] * feats.shape[1]
         best = min(best, time.process_time() - start)
+    return real / 100 / best, 1 - real / padded, peak_megabytes()
+
+
+def peak_megabytes():
     # Unlike getrusage, this does not count what the parent held before the exec.
     with open("/proc/self/status") as status:
-        peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-    return real / 100 / best, 1 - real / padded, peak / 1000
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1000
 
 
 def in_new_process(function, *arguments, **options):

@@ -7,24 +7,26 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import xxhash
-
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.hashing import digest
 from arkwright.loader.base import Batch, PlannedLoader
 from arkwright.loader.ranks import Share, deal_in_runs
 from arkwright.loader.speech.counts import EpochCounts, log
+from arkwright.loader.speech.epoch.access import Access
 from arkwright.loader.speech.epoch.catalogue import Catalogue, Source, Sources
 from arkwright.loader.speech.epoch.labels import Encoder, Labeller
 from arkwright.loader.speech.epoch.pipeline import Pipeline
 from arkwright.loader.speech.epoch.planned import PlannedEpoch
 from arkwright.loader.speech.epoch.streamed import Lane
 from arkwright.loader.speech.options import SpeechOptions
+from arkwright.loader.speech.project import warn_of_other_features
 from arkwright.text import load_tokenizer
 
 # Workers send these with a batch, and the trainer's copy of the loader takes them off.
 _COUNTS, _LANE = "_counts", "_lane"
 _PLAN_SETTINGS = {"filter", "speed", "task_weights", "order", "batch", "stream_steps"}
+# Ends a state's digest if its epoch is shuffled for random access.
+_DIGEST, _AT_RANDOM = "data_and_settings", "+random"
 
 
 class SpeechLoader(PlannedLoader):
@@ -65,6 +67,12 @@ class SpeechLoader(PlannedLoader):
             raise ConfigError("order.sort cannot be `all` for shards without a manifest.")
         if options.stream_steps and not self.streams:
             raise ConfigError("stream_steps is for shards without a manifest; there are none.")
+        if self.streams and options.order.access == "random":
+            raise ConfigError("order.access cannot be `random` for shards without a manifest.")
+        for root in self._catalogue.projects:
+            warn_of_other_features(root, options)
+        is_local = not (self.streams or self._catalogue.index.has_urls)
+        self._access = Access(options.order, is_local)
         self._fingerprint = self._make_digest()
         self._rewind()
 
@@ -95,16 +103,27 @@ class SpeechLoader(PlannedLoader):
 
     def state_dict(self) -> dict[str, Any]:
         state = super().state_dict()
+        if self._access.is_random(self.epoch):
+            state[_DIGEST] += _AT_RANDOM
         if self.streams:
             state |= {"lanes": [list(lane) for lane in self._lanes], "next_lane": self._next_lane}
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
+        was_random = state[_DIGEST].endswith(_AT_RANDOM)
+        if was_random != self._access.is_random(self.epoch):
+            self._access.follow(self.epoch, was_random)
+            self._share = None
         self._counts = self._new_counts()
         if self.streams:
             self._lanes = [list(lane) for lane in state["lanes"]]
             self._next_lane = state["next_lane"]
+
+    def _check_state(self, state: Mapping[str, Any]) -> None:
+        if state.get(_DIGEST) == self._fingerprint + _AT_RANDOM:
+            state = {**state, _DIGEST: self._fingerprint}
+        super()._check_state(state)
 
     def _new_counts(self) -> EpochCounts:
         return EpochCounts(skipping=self._options.read.on_error == "skip")
@@ -112,6 +131,7 @@ class SpeechLoader(PlannedLoader):
     def _make_digest(self) -> str:
         """Files may move between runs, so only the last part of a shard's name counts."""
         settings = self._options.model_dump(mode="json", include=_PLAN_SETTINGS)
+        del settings["order"]["access"]  # A state brings its own.
         shards = [(os.path.basename(s.partition("?")[0]), w) for s, w in self._catalogue.shards]
         index, features = self._catalogue.index, self._options.features
         rate = self._options.audio.sample_rate
@@ -120,7 +140,7 @@ class SpeechLoader(PlannedLoader):
             [rate, self._options.trailing_zeros, features and features.num_frames(rate, rate)],
             [self._options.read.buffer_megabytes, shards] if shards else None,
             self._pipeline.labeller.prompt_lengths.tolist(),
-            [xxhash.xxh3_64_hexdigest(each.tobytes()) for each in (index.measures, index.pieces)],
+            index.checksums(),
         )
 
     def _identity(self) -> dict[str, Any]:
@@ -133,7 +153,8 @@ class SpeechLoader(PlannedLoader):
         self._next_lane = 0
 
     def _plan(self) -> Share:
-        plan = PlannedEpoch(self._catalogue.index, self._pipeline, self.epoch)
+        at_random = self._access.is_random(self.epoch)
+        plan = PlannedEpoch(self._catalogue.index, self._pipeline, self.epoch, at_random)
         if plan.dropped and not len(plan.batches):
             raise ArkwrightError(f"The filter drops every utterance: {dict(plan.dropped)}.")
         if plan.dropped:

@@ -167,7 +167,10 @@ class TrimOptions(Settings):
 
 class OrderOptions(Settings):
     shuffle: bool = Field(True, description="Shuffle files, utterances and batches every epoch.")
-    shuffle_size: int = Field(10000, gt=0, description="The shuffle buffer, in utterances.")
+    access: Literal["auto", "random", "sequential"] = Field(
+        "auto", description="Shuffle everything, or read mostly forwards; `auto` does so from URLs."
+    )
+    shuffle_size: int = Field(10000, gt=0, description="The shuffle buffer of sequential reading.")
     sort: Literal["buffer", "all", "none"] = Field(
         "buffer", description="Sort by length within a buffer, over everything, or not at all."
     )

@@ -34,7 +34,7 @@ def task_of(sample: Sample) -> str:
 
 class Labeller:
     def __init__(self, options: SpeechOptions, tokenizer: Encoder | None) -> None:
-        self.options, self._tokenizer = options, tokenizer
+        self.options, self.tokenizer = options, tokenizer
         self._speakers = read_integer_table(options.speakers) if options.speakers else None
         self._prompt_lists: dict[str, int] = {}
         self.prompts: list[list[list[int]]] = [[[]]]
@@ -52,7 +52,7 @@ class Labeller:
 
     @property
     def tokenises(self) -> bool:
-        return self._tokenizer is not None
+        return self.tokenizer is not None
 
     def gives_target(self, sample: Sample) -> bool:
         return sample.ids is not None or (self.tokenises and sample.text is not None)
@@ -76,9 +76,9 @@ class Labeller:
 
     def _target(self, sample: Sample, text: str | None) -> list[int] | None:
         ids: Sequence[int] | None = sample.ids
-        if self._tokenizer is not None and text is not None:
+        if self.tokenizer is not None and text is not None:
             try:
-                ids = self._tokenizer.encode(text)
+                ids = self.tokenizer.encode(text)
             except ArkwrightError as error:
                 raise sample.error("unknown_token", str(error)) from None
         if ids is None:

@@ -34,7 +34,7 @@ MEASURES = np.dtype(
 # One use of an utterance in one epoch. `copy` tells the passes of a weight above 1 apart.
 ENTRIES = np.dtype(
     [
-        ("row", "i8"),
+        ("row", "i4"),
         ("copy", "i4"),
         ("speed", "f8"),
         ("prompt", "i4"),
@@ -146,9 +146,9 @@ def _lengths(
     centiseconds = np.round(length * 100 / rate, 6)
     if (features := options.features) is None:
         return centiseconds, np.ceil(centiseconds)
-    distinct, inverse = np.unique(length + options.trailing_zeros, return_inverse=True)
-    computed = np.array([features.num_frames(count, audio_rate) for count in distinct.tolist()])
-    return centiseconds, np.where(stored, length, computed[inverse])
+    spare = length + options.trailing_zeros - features.min_samples(audio_rate)
+    computed = np.maximum(1 + spare // features.shift_samples(audio_rate), 0)
+    return centiseconds, np.where(stored, length, computed)
 
 
 def _faults(

@@ -1,9 +1,4 @@
-"""The order of an epoch: well shuffled, in batches of like length, yet read mostly forwards.
-
-Files are taken in a shuffled order. Within the shuffle buffer, short runs of neighbours move
-together. Each sorting buffer is a *window*, whose bytes are read in file order before its batches
-are made.
-"""
+"""The order of an epoch: shuffled in one of two ways, then in batches of like length."""
 
 import numpy as np
 
@@ -18,22 +13,18 @@ _TEXT_TO_TOKENS_COST = 2.5
 
 def arrange(
     entries: np.ndarray,
-    pieces: np.ndarray,
+    items: np.ndarray,
     order: OrderOptions,
     batch: BatchOptions,
     random: np.random.Generator,
 ) -> tuple[Batches, np.ndarray]:
-    """Batches of positions in `entries`, and the window of each entry.
-
-    `pieces` names the stretch of a file that holds each entry; a piece's entries adjoin.
-    """
-    items = _shuffled(pieces, order, random) if order.shuffle else np.arange(len(entries))
+    """Batches of `items`, which are all positions in `entries`; and each entry's sorting buffer."""
     if order.sort != "none":
         pool = order.sort_size if order.sort == "buffer" else max(len(items), 1)
         # Up, then down: the batch that spans two windows still holds like lengths.
         items = sort_in_pools(items, entries["frames"], pool, alternate=True)
-    windows = np.empty(len(items), np.int64)
-    windows[items] = np.arange(len(items)) // order.sort_size
+    windows = np.empty(len(items), np.int32)
+    windows[items] = np.arange(len(items), dtype=np.int32) // order.sort_size
     batches = cut_batches(entries, items, batch)
     last_items = batches.items[batches.stops - 1]
     if not order.shuffle:
@@ -63,7 +54,22 @@ def cut_batches(entries: np.ndarray, items: np.ndarray, options: BatchOptions) -
     return Batches(*map(np.concatenate, (parts, starts, stops)))
 
 
-def _shuffled(pieces: np.ndarray, order: OrderOptions, random: np.random.Generator) -> np.ndarray:
+def shuffle_all(copies: np.ndarray, passes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A true shuffle, but an utterance with n passes comes once in each nth of the epoch."""
+    due = random.random(len(copies))
+    due += copies
+    due /= passes
+    return np.argsort(due, kind="stable").astype(np.int32)
+
+
+def shuffle_in_runs(
+    pieces: np.ndarray, order: OrderOptions, random: np.random.Generator
+) -> np.ndarray:
+    """An order that can be read mostly forwards, a sorting buffer at a time.
+
+    `pieces` names the stretch of a file that holds each entry; a piece's entries adjoin. They are
+    taken in a shuffled order. Within the shuffle buffer, short runs of neighbours move together.
+    """
     count = len(pieces)
     items = np.argsort(random.permutation(pieces.max(initial=0) + 1)[pieces], kind="stable")
     window = min(order.sort_size, order.shuffle_size)

@@ -1,5 +1,7 @@
 """The steps that turn one fetched sample into an example, in their order."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -7,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from arkwright.audio.convert import convert, to_float
+from arkwright.errors import ConfigError
 from arkwright.features.engines import Engine, make_engine
 from arkwright.hashing import stable_hash
 from arkwright.loader.base import Batch
@@ -32,6 +35,10 @@ class Pipeline:
         self._responses = Recordings(options.reverb.recordings, rate) if options.reverb else ()
         self._noises = Recordings(options.noise.recordings, rate) if options.noise else ()
         self._normalise = Normaliser(options.cmvn) if options.cmvn else None
+        self._process_id = os.getpid()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _process_id=os.getpid())
 
     def make_batch(
         self, samples: Sequence[Fetched], entries: np.ndarray, epoch: int, counts: EpochCounts
@@ -62,6 +69,8 @@ class Pipeline:
         else:
             samples = self._waveform(sample, float(entry["speed"]), random, counts)
             if self.options.features:
+                if self.options.features.device == "cuda":
+                    self._refuse_forked_worker()
                 zeros = self.options.trailing_zeros
                 feats = self._engine.compute(np.pad(samples, (0, zeros)) if zeros else samples, use)
         if feats is not None:
@@ -113,6 +122,15 @@ class Pipeline:
         if not may_crop(sample, self.options.filter):
             return values
         return waveform.crop(values, longest_allowed(rate, self.options.filter), random("crop"))
+
+    def _refuse_forked_worker(self) -> None:
+        """A forked rank may still use CUDA, if it was started before its parent did."""
+        data = sys.modules.get("torch.utils.data")
+        if os.getpid() != self._process_id and data and data.get_worker_info():
+            raise ConfigError(
+                "features.device is cuda, which cannot work in a forked worker. Pass num_workers=0 "
+                'or multiprocessing_context="spawn", or set features.device to cpu.'
+            )
 
     @cached_property
     def _engine(self) -> Engine:

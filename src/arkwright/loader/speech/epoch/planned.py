@@ -1,5 +1,6 @@
 """An epoch of indexed samples: planned whole, then read window by window."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -10,31 +11,54 @@ from arkwright.loader.base import Batch
 from arkwright.loader.batching import Batches
 from arkwright.loader.speech.counts import EpochCounts
 from arkwright.loader.speech.epoch.index import Index
-from arkwright.loader.speech.epoch.measures import count_passes, draw_entries
-from arkwright.loader.speech.epoch.ordering import arrange
+from arkwright.loader.speech.epoch.measures import ENTRIES, count_passes, draw_entries
+from arkwright.loader.speech.epoch.ordering import arrange, shuffle_all, shuffle_in_runs
 from arkwright.loader.speech.epoch.pipeline import Pipeline
 from arkwright.loader.speech.sources.reading import Fetched, fetch
+
+# Planning takes a dozen temporary arrays of this length.
+_ROWS_AT_ONCE = 1 << 15
 
 
 class PlannedEpoch:
     """The batches of all ranks."""
 
-    def __init__(self, index: Index, pipeline: Pipeline, epoch: int) -> None:
+    def __init__(self, index: Index, pipeline: Pipeline, epoch: int, at_random: bool) -> None:
         self._index, self._pipeline, self._epoch = index, pipeline, epoch
-        options, seed = pipeline.options, pipeline.seed
-        order = index.stored_order if options.order.shuffle else np.arange(len(index))
-        passes = count_passes(index.measures, seed, epoch)[order]
-        by_copy = [order[passes > copy] for copy in range(passes.max(initial=1))]
-        copies = np.repeat(np.arange(len(by_copy)), [len(rows) for rows in by_copy])
-        self._entries, self.dropped = draw_entries(
-            index.measures, np.concatenate(by_copy), copies, pipeline.labeller, seed, epoch
+        options = pipeline.options
+        passes = np.concatenate(
+            [count_passes(part, pipeline.seed, epoch) for part in _in_blocks(index.measures)],
+            dtype=np.int32,
         )
-        # Each pass over a file is a piece of its own, so that copies are far apart.
-        pieces = index.pieces[self._entries["row"]] * len(by_copy) + self._entries["copy"]
-        random = np.random.default_rng(stable_hash(seed, epoch, "order"))
-        self.batches, self._windows = arrange(
-            self._entries, pieces, options.order, options.batch, random
-        )
+        self._entries, self.dropped = self._draw(passes)
+        rows, copies = self._entries["row"], self._entries["copy"]
+        random = np.random.default_rng(stable_hash(pipeline.seed, epoch, "order"))
+        if not options.order.shuffle:
+            items = np.arange(len(rows))
+        elif at_random:
+            items = shuffle_all(copies, passes[rows], random)
+        else:
+            # Each pass over a file is a piece of its own, so that copies are far apart.
+            pieces = index.pieces[rows].astype(np.int64) * passes.max(initial=1) + copies
+            items = shuffle_in_runs(pieces, options.order, random)
+        self.batches, windows = arrange(self._entries, items, options.order, options.batch, random)
+        # Random reads gain nothing from being gathered, so each batch then makes its own.
+        self._windows = None if at_random else windows
+
+    def _draw(self, passes: np.ndarray) -> tuple[np.ndarray, Counter[str]]:
+        index, pipeline = self._index, self._pipeline
+        order = index.stored_order if pipeline.options.order.shuffle else np.arange(len(index))
+        entries, count, dropped = np.empty(passes.sum(), ENTRIES), 0, Counter[str]()
+        for copy in range(passes.max()):
+            for rows in _in_blocks(order[passes[order] > copy]):
+                copies = np.full(len(rows), copy)
+                kept, lost = draw_entries(
+                    index.measures, rows, copies, pipeline.labeller, pipeline.seed, self._epoch
+                )
+                entries[count : count + len(kept)] = kept
+                count += len(kept)
+                dropped += lost
+        return entries[:count], dropped
 
     def load(self, batches: Batches, counts: EpochCounts) -> Iterator[Batch]:
         """Exactly one batch for each of these, even if all its samples are skipped."""
@@ -46,6 +70,9 @@ class PlannedEpoch:
                 yield batch or self._stand_in(items, counts)
 
     def _in_windows(self, batches: Batches) -> Iterator[list[np.ndarray]]:
+        if self._windows is None:
+            yield from ([items] for items in batches)
+            return
         limit = self._pipeline.options.read.buffer_megabytes * 1e6
         window: list[np.ndarray] = []
         held = 0
@@ -78,3 +105,7 @@ class PlannedEpoch:
                 counts.repeats += len(batch["keys"])
                 return batch
         raise ArkwrightError(f"No utterance can be read. One of the faults: {counts.messages[-1]}")
+
+
+def _in_blocks(values: np.ndarray) -> Iterator[np.ndarray]:
+    return (values[at : at + _ROWS_AT_ONCE] for at in range(0, len(values), _ROWS_AT_ONCE))

@@ -14,9 +14,11 @@ from arkwright.formats.tables import load_keyed, read_keyed
 from arkwright.formats.textfile import read_lines
 from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import FILE, MATRIX, Sample
+from arkwright.loader.speech.sources.members import match_shards
 from arkwright.loader.speech.sources.reading import STORED_FRAMES_PER_SECOND
 from arkwright.loader.speech.sources.storage import is_url, path_and_offset, without_file_scheme
-from arkwright.manifest.moved import OwnList
+from arkwright.loader.speech.sources.stored import StoredSamples, open_row_index
+from arkwright.manifest.moved import OwnList, find_stored
 
 if TYPE_CHECKING:
     from arkwright.loader.speech.sources.manifest import Manifest
@@ -34,6 +36,9 @@ class ListContents(NamedTuple):
 
     samples: Iterator[Sample] | None = None
     shards: tuple[str, ...] = ()
+    stored: StoredSamples | None = None
+    """In place of `samples`, if the workflow's index of them can be used."""
+    manifest: Path | None = None
 
 
 def read_list(source: str, audio: InputOptions) -> ListContents:
@@ -50,7 +55,7 @@ def read_list(source: str, audio: InputOptions) -> ListContents:
     head = [line for _, line in islice(_filled_lines(path), _LINES_TO_LOOK_AT)]
     if not head:
         raise ArkwrightError(f"{path} is empty.")
-    manifest = _manifest_beside(path, is_own)
+    manifest = beside if (beside := path.with_name("manifest.parquet")).exists() else None
     if any(line.startswith(("{", "[")) for line in head):
         samples = _raw_list(path, audio.sample_rate)
     elif any(line.startswith("utt:") for line in head):
@@ -60,9 +65,11 @@ def read_list(source: str, audio: InputOptions) -> ListContents:
     else:
         shards = [(origin, without_file_scheme(line)) for origin, line in _filled_lines(path)]
         if manifest:
-            return ListContents(manifest.shard_samples(shards))
+            return _described_shards(shards, manifest, is_own)
         return ListContents(shards=tuple(location for _, location in shards))
-    return ListContents(manifest.complete(samples, audio) if manifest else samples)
+    if manifest:
+        samples = _read_manifest(manifest, is_own).complete(samples, audio)
+    return ListContents(samples, manifest=manifest)
 
 
 def read_integer_table(path: Path) -> dict[str, int]:
@@ -77,12 +84,20 @@ def _is_count(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 10
 
 
-def _manifest_beside(path: Path, follows_moves: bool) -> "Manifest | None":
-    if not (beside := path.with_name("manifest.parquet")).exists():
-        return None
-    from arkwright.loader.speech.sources.manifest import Manifest
+def _described_shards(shards: list[tuple[str, str]], manifest: Path, is_own: bool) -> ListContents:
+    if (index := open_row_index(manifest.absolute())) is None:
+        samples = _read_manifest(manifest, is_own).shard_samples(shards)
+        return ListContents(samples, manifest=manifest)
+    listed = match_shards(shards, index.shards, manifest)
+    if is_own:
+        listed = {name: find_stored(manifest.parent.parent, at) for name, at in listed.items()}
+    return ListContents(stored=StoredSamples.of_shards(index, listed), manifest=manifest)
 
-    return Manifest(beside, follows_moves)
+
+def _read_manifest(path: Path, follows_moves: bool) -> "Manifest":
+    from arkwright.loader.speech.sources.manifest import Manifest  # It imports pyarrow.
+
+    return Manifest(path, follows_moves)
 
 
 def _filled_lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -1,23 +1,18 @@
 """What a split's manifest knows about the entries of the lists beside it."""
 
-import json
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pyarrow as pa
 
-from arkwright.errors import ArkwrightError
 from arkwright.loader.speech.counts import log
 from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import MATRIX, MEMBER, Sample
-from arkwright.loader.speech.sources.storage import is_url
+from arkwright.loader.speech.sources.members import fields_of, match_shards, member
 from arkwright.manifest.fields import NAMED_FIELDS
 from arkwright.manifest.moved import find_stored
 from arkwright.manifest.reader import Row, read_table, rows_at
@@ -41,7 +36,8 @@ class Manifest:
         """The utterances of these (origin, location) shards, in the order they are stored."""
         column = self._table["shard"].combine_chunks().dictionary_encode()
         names = column.dictionary.to_pylist()
-        listed = self._match(shards, names)
+        listed = match_shards(shards, names, self.path)
+        paths = {name: self._here(location) for name, location in listed.items()}
         place_in_list = {name: place for place, name in enumerate(listed)}
         place_of_code = np.array([place_in_list.get(name, -1) for name in names])
         places = place_of_code[column.indices.to_pylist()]
@@ -49,7 +45,7 @@ class Manifest:
         order = order[places[order] >= 0]
         for start in range(0, len(order), _ROWS_AT_ONCE):
             for row in rows_at(self._table, order[start : start + _ROWS_AT_ONCE]):
-                yield _member(row, listed[row["shard"]], row["text"], None, _fields(row))
+                yield member(row, paths[row["shard"]], row["text"], None, fields_of(row))
         del column
         self._release()
 
@@ -83,29 +79,6 @@ class Manifest:
         del self._table
         pa.default_memory_pool().release_unused()
 
-    def _match(self, shards: Sequence[tuple[str, str]], names: list[str]) -> dict[str, str]:
-        """The manifest's name for each listed shard, which may have been moved or uploaded."""
-        by_name = defaultdict(list)
-        for known in names:
-            by_name[os.path.basename(known)].append(known)
-        listed: dict[str, str] = {}
-        for origin, location in shards:
-            path = unquote(urlsplit(location).path) if is_url(location) else location
-            shared = {k: _shared_ending(k, path) for k in by_name[os.path.basename(path)]}
-            most = max(shared.values(), default=0)
-            best = [known for known, count in shared.items() if count == most]
-            if len(best) != 1:
-                raise ArkwrightError(
-                    f"{origin}: {self.path} does not describe the shard {location}. Run the "
-                    "workflow again, or move the list to another folder to stream its shards."
-                )
-            if best[0] in listed:
-                raise ArkwrightError(
-                    f"{origin}: {location} is listed twice; to repeat data, give a list a weight."
-                )
-            listed[best[0]] = self._here(location)
-        return listed
-
 
 def _moved(sample: Sample, path: str) -> Sample:
     if path == sample.path:
@@ -113,11 +86,6 @@ def _moved(sample: Sample, path: str) -> Sample:
     part = path + sample.part.removeprefix(sample.path) if sample.kind == MATRIX else sample.part
     origin = path if sample.kind == MEMBER else sample.origin
     return sample._replace(path=path, part=part, origin=origin)
-
-
-def _shared_ending(first: str, second: str) -> int:
-    same = map(str.__eq__, reversed(first.split("/")), reversed(second.split("/")))
-    return sum(takewhile(bool, same))
 
 
 def _names_member(sample: Sample, row: Row) -> bool:
@@ -147,7 +115,7 @@ def _completed(
     if is_of_copy := sample.key != row["key"]:
         speed_prefix = row["key"].removesuffix(sample.key)
         row = row | {"speaker": row["speaker"].removeprefix(speed_prefix)}
-    sample = sample._replace(fields=_fields(row) | sample.fields)
+    sample = sample._replace(fields=fields_of(row) | sample.fields)
     if row["text"] is None and not sample.text:
         # Kaldi's tables and format.data cannot tell an empty transcript from none.
         sample = sample._replace(text=None, ids=None)
@@ -162,20 +130,5 @@ def _completed(
     # The shard's copy has one channel and one rate, so a wish for others goes to the original.
     serves = row["sample_rate"] == audio.sample_rate and not asks_for_channel
     if row["shard"] and ((serves and exists(row["shard"])) or _names_member(sample, row)):
-        return _member(row, row["shard"], sample.text, sample.ids, sample.fields)
+        return member(row, row["shard"], sample.text, sample.ids, sample.fields)
     return sample._replace(length=row["num_samples"], rate=row["sample_rate"])
-
-
-def _member(
-    row: Row, shard: str, text: str | None, ids: list[int] | None, fields: dict[str, Any]
-) -> Sample:
-    place = row["shard_offset"], row["shard_size"], (row["audio_offset"], row["audio_size"])
-    length = row["num_samples"], row["sample_rate"]
-    return Sample(row["key"], shard, MEMBER, shard, *place, *length, text, ids, fields)
-
-
-def _fields(row: Row) -> dict[str, Any]:
-    fields = {name: row[name] for name in NAMED_FIELDS if row[name] is not None}
-    if row["extra"]:
-        fields["extra"] = json.loads(row["extra"])
-    return fields
