@@ -1,11 +1,11 @@
-"""`open_results`: a results folder from Python. It reads public files only, and writes none."""
+"""`open_results`: a results folder from Python. It writes nothing."""
 
-import json
 import logging
 import os
 import struct
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -20,9 +20,10 @@ from arkwright.errors import ArkwrightError
 from arkwright.features.options import FeatureOptions
 from arkwright.formats.ark import Location
 from arkwright.formats.binary import ArkError, located
-from arkwright.formats.tables import load_keyed
+from arkwright.formats.tables import load_keyed, read_keyed
 from arkwright.formats.textfile import read_lines
 from arkwright.loader import SpeechLoader
+from arkwright.loader.speech.project import PROVENANCE, read_project_settings
 from arkwright.manifest.audio import AUDIO_COLUMNS, decode_again, has_lossless_shard, read_samples
 from arkwright.manifest.moved import OwnList, find_stored
 from arkwright.manifest.reader import Row, read_batches
@@ -33,13 +34,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MANIFEST = "manifest.parquet"
+_HEAD_ROWS = 1000
 _LOADER_SOURCES = ("shards.list", "data.list", "feats.scp")
 _MATRIX_STARTS = (b"\0BFM ", b"\0BCM ")
 _REMEDIES = {
     "shards.list": "Set shards.enabled if it is off, and run `snakemake shards`.",
     "feats.scp": "Set features.enabled if it is off, and run `snakemake features`.",
     "settings.json": "Run `snakemake vocab`, or pass `tokenizer`.",
-    "provenance.json": "It holds the feature settings, and a whole run of snakemake writes it.",
+    PROVENANCE: "It holds the feature settings, and a whole run of snakemake writes it.",
 }
 _RERUN = "Run snakemake with no target, then open the results again."
 
@@ -95,9 +97,9 @@ class Split(Collection[str]):
     def __repr__(self) -> str:
         return f"<Split {self.path}>"
 
-    @property
+    @cached_property
     def sample_rate(self) -> int:
-        return self._rows["sample_rate"][0].as_py()
+        return self._first("sample_rate")
 
     def to_pandas(self, columns: str | Iterable[str] | None = None) -> pd.DataFrame:
         """The manifest, or these of its columns: a row for each key."""
@@ -134,7 +136,7 @@ class Split(Collection[str]):
         `source` names one of the split's lists: by default `shards.list`, or without shards
         `data.list`. `options` are the loader's `tokenizer`, `rank`, `world_size` and `seed`.
         """
-        source = source or ("shards.list" if self._rows["shard"][0].is_valid else "data.list")
+        source = source or ("shards.list" if self._first("shard") else "data.list")
         if source not in _LOADER_SOURCES:
             raise ArkwrightError(f"source is one of {', '.join(_LOADER_SOURCES)}, not {source!r}.")
         config = dict(config or {})
@@ -144,7 +146,7 @@ class Split(Collection[str]):
         if source == "feats.scp":
             self._entry(source, self._keys[0])
         elif isinstance(features := config.get("features", {}), Mapping):
-            ours = self._feature_settings
+            ours = _Head(self.path).feature_settings()
             is_same_type = features.get("type", ours["type"]) == ours["type"]
             config["features"] = _over(ours, features) if is_same_type else features
         if "tokenizer" not in options:
@@ -171,7 +173,16 @@ class Split(Collection[str]):
         columns = names if columns is None else list(columns)
         if unknown := [name for name in columns if name not in names]:
             raise NotFound(f"{path} has no column {unknown[0]!r}, only {', '.join(names)}.")
-        return pa.Table.from_batches(read_batches(path, columns)).select(columns)
+        return pa.Table.from_batches(self._batches(columns)).select(columns)
+
+    def _batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        return read_batches(self.path / _MANIFEST, columns)
+
+    def _first(self, column: str) -> Any:
+        return next(self._batches([column]))[column][0].as_py()
+
+    def _load_table(self, path: Path) -> dict[str, str]:
+        return load_keyed(path)
 
     @cached_property
     def _rows(self) -> pa.Table:
@@ -193,7 +204,7 @@ class Split(Collection[str]):
 
     def _entry(self, table: str, key: str) -> str:
         if table not in self._tables:
-            entries = load_keyed(_required(self.path / table))
+            entries = self._load_table(_required(self.path / table))
             if list(entries) != self._keys.tolist():
                 raise self._out_of_step(table)
             self._tables[table] = entries
@@ -201,25 +212,34 @@ class Split(Collection[str]):
 
     def _shards(self) -> list[str]:
         listed = [line for _, line in read_lines(_required(self.path / "shards.list"))]
-        if set(listed) != set(self._rows["shard"].unique().to_pylist()):
+        columns = (batch["shard"] for batch in self._batches(["shard"]))
+        if set(listed) != {shard for column in columns for shard in column.unique().to_pylist()}:
             raise self._out_of_step("shards.list")
         return [find_stored(self._root, shard) for shard in listed]
 
     def _out_of_step(self, name: str) -> ArkwrightError:
         return ArkwrightError(f"{self.path / name} does not match {_MANIFEST} beside it. {_RERUN}")
 
-    @cached_property
-    def _feature_settings(self) -> dict[str, Any]:
+
+class _Head(Split):
+    """A split's first keys, which tell its settings without the cost of reading it all."""
+
+    def _batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        room = _HEAD_ROWS
+        for batch in super()._batches(columns):
+            yield batch[:room]
+            if (room := room - len(batch)) <= 0:
+                return
+
+    def _load_table(self, path: Path) -> dict[str, str]:
+        return {key: rest for _, key, rest in islice(read_keyed(path), _HEAD_ROWS)}
+
+    def feature_settings(self) -> dict[str, Any]:
         """Those of the last whole run, unless a single target has since been run with others."""
-        path = _required(self._root / "provenance.json")
-        try:
-            config = json.loads(path.read_bytes())["config"]
-            rate, seed, stored = config["audio"]["sample_rate"], config["seed"], config["features"]
-        except (ValueError, KeyError, TypeError):
-            raise ArkwrightError(f"{path} is damaged. {_RERUN}") from None
-        # Where the workflow computed and kept its features is nothing to a loader.
-        names = FeatureOptions.model_fields.keys() - {"device", "engine"}
-        settings = {name: value for name, value in stored.items() if name in names}
+        path = _required(self._root / PROVENANCE)
+        if (project := read_project_settings(self._root)) is None:
+            raise ArkwrightError(f"{path} is damaged. {_RERUN}")
+        rate, seed, settings = project
         options = FeatureOptions.parse(settings, f"features in {path}")
         rows = [self._row(key) for key in self._keys[:: -(-len(self) // 3)]]
         if rate != self.sample_rate or not all(self._fits(row, options, seed) for row in rows):

@@ -16,6 +16,7 @@ from arkwright.manifest.schema import SCHEMA
 
 RATE = 16000
 IN_ORDER = {"shuffle": False, "sort": "none"}
+SEQUENTIAL = {"order": {"access": "sequential"}}
 SKIP = {"on_error": "skip"}
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from loader.corpus import (
     IN_ORDER,
+    SEQUENTIAL,
     Characters,
     assert_labels_fit_audio,
     assert_same_batches,
@@ -20,7 +21,7 @@ from loader.corpus import (
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader import SpeechLoader
 from arkwright.loader.speech.epoch.measures import ENTRIES
-from arkwright.loader.speech.epoch.ordering import arrange
+from arkwright.loader.speech.epoch.ordering import arrange, shuffle_in_runs
 from arkwright.loader.speech.options import BatchOptions, OrderOptions
 from arkwright.loader.speech.sources import reading
 
@@ -42,6 +43,7 @@ def drawn_config(random, streams=False):
         "shuffle_size": int(random.integers(1, 80)),
         "sort": random.choice(["buffer", "none", "all"][: 3 - streams]).item(),
         "sort_size": int(random.integers(1, 80)),
+        "access": random.choice(["auto", "sequential"]).item(),
     }
     return {
         "speed": random.choice([None, {}]),
@@ -168,12 +170,13 @@ def test_sorting_everything_shuffles_only_the_batches(planned_list):
 
 
 @pytest.mark.parametrize("batch", [{}, {"max_frames": 12000}])
-def test_default_order_pads_little_mixes_shards_and_reads_in_runs(batch):
+def test_sequential_order_pads_little_mixes_shards_and_reads_in_runs(batch):
     random = np.random.default_rng(0)
     entries = np.zeros(60_000, ENTRIES)
     entries["frames"] = random.integers(100, 2000, len(entries))
     shards = np.arange(len(entries)) // 1000
-    batches, windows = arrange(entries, shards, OrderOptions(), BatchOptions(**batch), random)
+    items = shuffle_in_runs(shards, OrderOptions(), random)
+    batches, windows = arrange(entries, items, OrderOptions(), BatchOptions(**batch), random)
     padded = sum(entries["frames"][items].max() * len(items) for items in batches)
     assert 1 - entries["frames"].sum() / padded < 0.05
     assert np.mean([len(set(shards[items])) for items in batches]) > 4
@@ -189,11 +192,11 @@ def test_members_are_read_forwards_within_a_bounded_buffer(planned_list, monkeyp
         return from_file(shard, samples)
 
     monkeypatch.setattr(reading, "_from_file", spy)
-    whole = list(SpeechLoader(planned_list, config={"batch": {"size": 4}}))
+    whole = list(SpeechLoader(planned_list, config=SEQUENTIAL | {"batch": {"size": 4}}))
     assert len(reads) == 3
     assert all(a.offset + a.size == b.offset for read in reads for a, b in pairwise(read))
     reads.clear()
-    config = {"batch": {"size": 4}, "read": {"buffer_megabytes": 0.06}}
+    config = SEQUENTIAL | {"batch": {"size": 4}, "read": {"buffer_megabytes": 0.06}}
     batches = iter(SpeechLoader(planned_list, config=config))
     first = next(batches)
     assert sum(sample.size for read in reads for sample in read) <= 60_000
@@ -251,6 +254,7 @@ def test_streams_have_no_length_unless_steps_are_fixed(foreign_list, caplog):
 def test_settings_that_cannot_apply_are_refused(planned_list, foreign_list):
     for source, config, message in (
         (foreign_list, {"order": {"sort": "all"}}, "cannot be `all`"),
+        (foreign_list, {"order": {"access": "random"}}, "cannot be `random`"),
         (planned_list, {"stream_steps": 3}, "without a manifest"),
         (planned_list, {"batch": {"max_frame": 3}}, "nearest valid one is 'max_frames'"),
         (planned_list, {"features": None, "masks": {}}, "masks cannot apply"),

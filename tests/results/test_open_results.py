@@ -199,6 +199,36 @@ def test_the_loader_has_the_projects_settings(made, kind):
         np.testing.assert_allclose(stored[key], train.features(key), atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("kind", "source", "config", "named"),
+    [
+        ("wav", "shards.list", {}, ["sample_rate 8000, not 16000", "num_mel_bins 20, not 80"]),
+        ("flac", "shards.list", {"audio": {"sample_rate": RATE}}, ["type mfcc, not fbank"]),
+        ("none", "data.list", {"masks": {}}, ["window_type hamming, not povey"]),
+        ("wav", "format.data", {"features": FBANK}, ["has audio.sample_rate 8000, not 16000. "]),
+        ("wav", "shards.list", {"audio": {"sample_rate": 16000}, "features": {}}, []),
+        ("wav", "shards.list", {"features": None}, []),
+        ("wav", "feats.scp", {}, []),
+        ("wav", "format.feats.data", {}, []),
+    ],
+)
+def test_a_bare_loader_warns_of_defaults_that_are_not_the_projects(
+    made, caplog, kind, source, config, named
+):
+    open_results(made(kind))["train"].loader()
+    assert not caplog.text
+    SpeechLoader(made(kind) / "train" / source, made(kind) / "vocab", config)
+    assert caplog.text.count("computes other features") == bool(named)
+    assert all(words in caplog.text for words in named)
+
+
+def test_a_loader_needs_only_the_first_keys_of_a_large_split(made, monkeypatch):
+    monkeypatch.setattr("arkwright.results._HEAD_ROWS", 5)
+    train = open_results(made("wav"))["train"]
+    assert sorted(served(train.loader())) == KEYS
+    assert not train._tables and "_rows" not in vars(train)
+
+
 def test_the_users_settings_go_over_the_projects(made):
     train = open_results(made("wav"))["train"]
     samples, config = train.audio("007"), {"features": {"num_mel_bins": 12, "dither": 0}}

@@ -72,7 +72,7 @@ class SpeechLoader(PlannedLoader):
         for root in self._catalogue.projects:
             warn_of_other_features(root, options)
         is_local = not (self.streams or self._catalogue.index.has_urls)
-        self._access = Access(options.order, is_local)
+        self._access = Access.of(options.order, is_local)
         self._fingerprint = self._make_digest()
         self._rewind()
 
@@ -113,7 +113,7 @@ class SpeechLoader(PlannedLoader):
         super().load_state_dict(state)
         was_random = state[_DIGEST].endswith(_AT_RANDOM)
         if was_random != self._access.is_random(self.epoch):
-            self._access.follow(self.epoch, was_random)
+            self._access = self._access.following(self.epoch, was_random)
             self._share = None
         self._counts = self._new_counts()
         if self.streams:

@@ -168,7 +168,7 @@ class TrimOptions(Settings):
 class OrderOptions(Settings):
     shuffle: bool = Field(True, description="Shuffle files, utterances and batches every epoch.")
     access: Literal["auto", "random", "sequential"] = Field(
-        "auto", description="Shuffle everything, or read mostly forwards; `auto` does so from URLs."
+        "auto", description="Shuffle fully, or read mostly forwards. `auto`: forwards from URLs."
     )
     shuffle_size: int = Field(10000, gt=0, description="The shuffle buffer of sequential reading.")
     sort: Literal["buffer", "all", "none"] = Field(

@@ -1,20 +1,28 @@
 """Whether an epoch is shuffled for random or for sequential reading."""
 
+from typing import NamedTuple
+
 from arkwright.loader.speech.options import OrderOptions
 
 
-class Access:
-    def __init__(self, order: OrderOptions, is_local: bool) -> None:
-        self._is_auto = order.access == "auto"
-        self._usual = order.shuffle and (is_local if self._is_auto else order.access == "random")
-        self._resumed: dict[int, bool] = {}
+class Access(NamedTuple):
+    is_usually_random: bool
+    is_chosen: bool
+    """Whether the user named a kind."""
+    odd_epoch: int | None = None
+    """One that was begun in the other way."""
+
+    @classmethod
+    def of(cls, order: OrderOptions, is_local: bool) -> "Access":
+        is_chosen = order.access != "auto"
+        is_random = order.access == "random" if is_chosen else is_local
+        return cls(order.shuffle and is_random, is_chosen)
 
     def is_random(self, epoch: int) -> bool:
-        return self._resumed.get(epoch, self._usual)
+        return self.is_usually_random != (epoch == self.odd_epoch)
 
-    def follow(self, epoch: int, is_random: bool) -> None:
-        """A saved epoch must end as it began. The later ones go on so unless the user chose."""
-        if self._is_auto:
-            self._usual = is_random
-        else:
-            self._resumed = {epoch: is_random}
+    def following(self, epoch: int, is_random: bool) -> "Access":
+        """A saved epoch must end as it began. The later ones go on so, unless the user chose."""
+        if not self.is_chosen:
+            return self._replace(is_usually_random=is_random)
+        return self._replace(odd_epoch=None if is_random == self.is_usually_random else epoch)
