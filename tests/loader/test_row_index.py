@@ -25,9 +25,9 @@ UNITS = ["<blank>", "<unk>", "a", "b", "▁", "风", "<sos/eos>"]
 TEXTS = ["", " ", "a", "aa", "aab b", "A <X> b", "风风 a", "\0?", "b" * 30]
 EXTRAS = [None, None, {"votes": 2}, {"task": "<AGE>"}, {"speech_token": [1, 2, 3]}]
 CHOICES = {
-    "text": [{}, {"end_id": 2}, {"end_id": 0}, {"osum_cleanup": True}, {"speech_tokens": "echat"}],
+    "text": [{}, {"end_id": 2}, {"end_id": 0}],
     "filter": [
-        *({}, {"required": ["text"]}, {"required": ["lang"]}, {"ctc_subsampling": 3}),
+        *({}, {"required": ["text"]}, {"ctc_subsampling": 3}),
         {"min_tokens": 0, "max_tokens": 4, "max_frames": 12, "crop_tasks": ["<AGE>"]},
     ],
     "task_weights": [{}, {}, {"<AGE>": 2}, {"<AGE>": 0}],
@@ -99,19 +99,43 @@ def assert_index_changes_nothing(source, tokenizer, config=None):
     return batches
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_any_settings_give_what_tokenising_gives(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(20))
+def test_stored_lengths_give_what_tokenising_gives(tmp_path, labelled, seed):
     random = np.random.default_rng(seed)
     source = write_results(tmp_path, random, TEXTS + [None] * (seed % 4 == 0))
     config = {name: values[random.integers(len(values))] for name, values in CHOICES.items()}
-    config["text"] = config["text"] | ({"speech_tokens": "ignore"} if seed % 3 else {})
-    config["read"] = SKIP if seed % 5 else {}
-    if seed % 7 < 2:
-        config["speakers"] = write_lines(tmp_path / "speakers", ["x 0", "y 1", "z 2"][seed % 7 :])
+    config |= {} if seed % 4 else {"filter": {"required": ["text"]}}
+    config["text"] = config["text"] | {"speech_tokens": "echat"}
+    if seed % 3 == 0:
+        config["speakers"] = write_lines(tmp_path / "speakers", ["x 0", "y 1", "z 2"])
+    SpeechLoader(source, tmp_path / "vocab", config)
+    assert len(labelled) < 50
     if seed % 2:
         write_lines(source, random.permutation(source.read_text().splitlines())[:3])
-    tokenizer = [tmp_path / "vocab", None, Characters()][random.choice(3, p=[0.7, 0.15, 0.15])]
-    assert_index_changes_nothing(source, tokenizer, config)
+    assert assert_index_changes_nothing(source, tmp_path / "vocab", config)
+
+
+@pytest.mark.parametrize("read", [{}, SKIP])
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"tokenizer": None},
+        {"tokenizer": Characters()},
+        {"text": {"osum_cleanup": True, "speech_tokens": "ignore"}},
+        {"text": {"speech_tokens": "osum"}},
+        {"filter": {"required": ["lang"]}},
+        {"speakers": ["y 1", "z 2"]},
+        {"texts": [*TEXTS, None]},
+        {"texts": [None]},
+    ],
+)
+def test_other_labels_and_faults_are_met_as_without_an_index(tmp_path, case, read):
+    config = {"text": {"speech_tokens": "ignore"}, "read": read} | case
+    source = write_results(tmp_path, np.random.default_rng(1), config.pop("texts", TEXTS))
+    if "speakers" in config:
+        config["speakers"] = write_lines(tmp_path / "speakers", config["speakers"])
+    tokenizer = config.pop("tokenizer", tmp_path / "vocab")
+    assert assert_index_changes_nothing(source, tokenizer, config) or not read
 
 
 def change_units(root):
