@@ -51,6 +51,8 @@ def write_results(root, random, texts=TEXTS):
         fields = {"speaker": draw("xyz"), "lang": draw([None, "en"]), "extra": draw(EXTRAS)}
         fields["task"] = draw([None, None, "<TRANSCRIBE>", "<CAPTION>"])
         fields = {name: value for name, value in fields.items() if value}
+        if number == 24:
+            fields, originals[key] = {"speaker": "rare"}, texts[-1] and "ab"
         for prefix, speed in (("", 1.0), ("sp0.9-", 0.9)):
             length = int(random.integers(800, 3000))
             spoken.append(Said(number, prefix + key, originals[key], length, fields))
@@ -107,7 +109,7 @@ def test_stored_lengths_give_what_tokenising_gives(tmp_path, labelled, seed):
     config |= {} if seed % 4 else {"filter": {"required": ["text"]}}
     config["text"] = config["text"] | {"speech_tokens": "echat"}
     if seed % 3 == 0:
-        config["speakers"] = write_lines(tmp_path / "speakers", ["x 0", "y 1", "z 2"])
+        config["speakers"] = write_lines(tmp_path / "speakers", ["x 0", "y 1", "z 2", "rare 3"])
     SpeechLoader(source, tmp_path / "vocab", config)
     assert len(labelled) < 50
     if seed % 2:
@@ -124,7 +126,7 @@ def test_stored_lengths_give_what_tokenising_gives(tmp_path, labelled, seed):
         {"text": {"osum_cleanup": True, "speech_tokens": "ignore"}},
         {"text": {"speech_tokens": "osum"}},
         {"filter": {"required": ["lang"]}},
-        {"speakers": ["y 1", "z 2"]},
+        {"speakers": ["x 0", "y 1", "z 2"]},
         {"texts": [*TEXTS, None]},
         {"texts": [None]},
     ],

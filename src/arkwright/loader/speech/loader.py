@@ -153,6 +153,7 @@ class SpeechLoader(PlannedLoader):
         self._next_lane = 0
 
     def _plan(self) -> Share:
+        vars(self).pop("_latest_plan", None)  # Two plans at once would set the peak of memory.
         at_random = self._access.is_random(self.epoch)
         plan = PlannedEpoch(self._catalogue.index, self._pipeline, self.epoch, at_random)
         if plan.dropped and not len(plan.batches):

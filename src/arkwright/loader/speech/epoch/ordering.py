@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arkwright.loader.batching import Batches, budget_batches, sort_in_pools
+from arkwright.loader.batching import Batches, budget_batches, fixed_batches, sort_in_pools
 from arkwright.loader.speech import tasks
 from arkwright.loader.speech.options import BatchOptions, OrderOptions
 
@@ -47,7 +47,10 @@ def cut_batches(entries: np.ndarray, items: np.ndarray, options: BatchOptions) -
         if options.max_sequence:
             budgets.append((entries["sequence"], options.max_sequence))
         parts.append(items[entries["output_type"][items] == number])
-        batches = budget_batches(parts[-1], budgets, options.max_size)
+        if not budgets and options.max_size:
+            batches = fixed_batches(parts[-1], options.max_size)
+        else:
+            batches = budget_batches(parts[-1], budgets, options.max_size)
         starts.append(batches.starts + done)
         stops.append(batches.stops + done)
         done += len(parts[-1])
