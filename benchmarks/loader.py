@@ -19,7 +19,7 @@ BATCH_SIZE, SORT_SIZE, SHARD_SIZE = 16, 500, 100
 TEXT = "the quick brown fox jumps over the lazy dog " * 3
 
 
-def prepare(folder, count):
+def prepare(folder, count, targets=("shards", "tokens")):
     """Write recordings of 2 to 16 s, and let the workflow make shards and a vocabulary of them."""
     import soundfile
 
@@ -33,7 +33,7 @@ def prepare(folder, count):
         "splits": {"train": {"sources": [{"format": "jsonl", "path": "train.jsonl"}]}},
         "shards": {"utterances": SHARD_SIZE},
     }
-    run_workflow(folder, config, "shards", "tokens")
+    run_workflow(folder, config, *targets)
     # Away from its manifest, the list is streamed.
     (folder / "streamed.list").write_bytes((folder / "results/train/shards.list").read_bytes())
 

@@ -33,7 +33,7 @@ def write_manifest(folder, keys, speakers, lengths, **columns):
         "num_samples": lengths,
         "duration": lengths / RATE,
         "original_duration": lengths / RATE,
-        "num_frames": lengths // 160,
+        "num_frames": np.maximum(1 + (lengths - 400) // 160, 0),
         "sample_rate": np.full(count, RATE),
         "speed": np.ones(count),
         "shard": [shards[row // PER_SHARD] for row in range(count)],
@@ -78,7 +78,7 @@ def speakers_by_stretch(sources, access):
         yield [speaker for batch in stretch for speaker in batch["speaker"]]
 
 
-def mixing(folder):
+def mixing(folder, arguments):
     main, minor = make_speakers(folder / "main", "a"), make_speakers(folder / "minor", "b")
     random, size = np.random.default_rng(0), STRETCH * 16
     shuffled = random.permutation(SPEAKERS * PER_SPEAKER) // PER_SPEAKER
@@ -108,30 +108,39 @@ def mixing(folder):
     )
 
 
-def epoch_speed(results, access):
-    """Times real time by the clock, which counts waiting for reads, and by processor time."""
+def epoch_speeds(results, config):
+    """For each access, times real time by the clock and by processor time. They take turns."""
     from arkwright.loader import SpeechLoader
 
-    config = {"masks": {}, "order": {"access": access}}
-    loader = SpeechLoader(results / "train/shards.list", results / "vocab", config)
-    best = np.zeros(2)
-    for epoch in range(4):
-        loader.set_epoch(epoch)
-        start = np.array([time.perf_counter(), time.process_time()])
-        seconds = sum(int(batch["feats_lengths"].sum()) for batch in loader) / 100
-        best = np.maximum(best, seconds / ([time.perf_counter(), time.process_time()] - start))
-    return *best, peak_megabytes()
+    source, best = results / "train/shards.list", np.zeros((len(ACCESSES), 2))
+    for epoch in range(8):
+        for place, access in enumerate(ACCESSES):
+            order = {"order": {"access": access}}
+            loader = SpeechLoader(source, results / "vocab", config | order)
+            loader.set_epoch(epoch)
+            start = np.array([time.perf_counter(), time.process_time()])
+            seconds = sum(map(seconds_in, loader))
+            took = np.array([time.perf_counter(), time.process_time()]) - start
+            best[place] = np.maximum(best[place], seconds / took)
+    return best
 
 
-def speed(results):
-    runs = [[in_new_process(epoch_speed, results, it) for it in ACCESSES] for _ in range(2)]
-    print_table(
-        ["Order", "Times real time (clock)", "Times real time (CPU)", "Peak MB"],
-        [
-            [access, *(f"{value:,.0f}" for value in values)]
-            for access, values in zip(ACCESSES, np.max(runs, axis=0), strict=True)
-        ],
+def seconds_in(batch):
+    return (
+        batch["pcm_length"].sum() / RATE if "pcm" in batch else batch["feats_lengths"].sum() / 100
     )
+
+
+def speed(folder, arguments):
+    prepare(folder, arguments.utterances)
+    one_core()
+    rows = []
+    for name, config in (("Masked fbank", {"masks": {}}), ("Waveforms", {"features": None})):
+        speeds = in_new_process(epoch_speeds, folder / "results", config)
+        for measure, (sequential, random) in zip(("clock", "CPU"), speeds.T, strict=True):
+            change = f"{random / sequential - 1:+.0%}"
+            rows.append([f"{name}, {measure}", f"{sequential:,.0f}", f"{random:,.0f}", change])
+    print_table(["Times real time, from a warm cache", *ACCESSES, "Change"], rows)
 
 
 def make_large_split(results, count):
@@ -176,42 +185,55 @@ def run_token_job(results):
     subprocess.run([sys.executable, script, as_argument(order), log], check=True)
 
 
-def build(results):
-    """Seconds and peak MB: once it is imported and built, and once its first epoch is planned."""
-    start = time.perf_counter()
-    from arkwright.loader import SpeechLoader
+def build(results, by_open_results=False):
+    """Time and peak memory: once it is imported and built, and once its first epoch is planned."""
+    start = time.perf_counter(), time.process_time()
 
-    loader = SpeechLoader(results / "large/shards.list", results / "vocab")
-    built = f"{time.perf_counter() - start:.1f} s, {peak_megabytes():.0f} MB"
+    def so_far():
+        clock, cpu = time.perf_counter() - start[0], time.process_time() - start[1]
+        return f"{clock:.1f} s ({cpu:.1f} s of CPU), {peak_megabytes():.0f} MB"
+
+    if by_open_results:
+        from arkwright import open_results
+
+        loader = open_results(results)["large"].loader()
+    else:
+        from arkwright.loader import SpeechLoader
+
+        loader = SpeechLoader(results / "large/shards.list", results / "vocab")
+    built = so_far()
     len(loader)
-    planned = f"{time.perf_counter() - start:.1f} s, {peak_megabytes():.0f} MB"
-    return built, planned, loader.state_dict()
+    return built, so_far(), loader.state_dict()
 
 
-def building(results, count):
-    in_new_process(make_large_split, results, count)
-    *tokenised, state = in_new_process(build, results)
+def building(folder, arguments):
+    prepare(folder, 20, ["all"])
+    results, found = folder / "results", {}
+    in_new_process(make_large_split, results, arguments.rows)
+    one_core()
+    if arguments.also_without_index:
+        found["SpeechLoader, without the row index"] = in_new_process(build, results)
     run_token_job(results)
-    *stored, same_state = in_new_process(build, results)
-    if state != same_state:
-        sys.exit("The stored lengths differ from the tokenizer's.")
+    found["SpeechLoader"] = in_new_process(build, results)
+    found["open_results"] = in_new_process(build, results, True)
+    if any(state != found["SpeechLoader"][2] for _, _, state in found.values()):
+        sys.exit("These loaders do not find the same lengths.")
     print_table(
-        [f"{count:,} rows", "Built", "Built, and an epoch planned"],
-        [["Tokenising the manifest", *tokenised], ["From the row index", *stored]],
+        [f"{arguments.rows:,} rows", "Imported and built", "With an epoch planned"],
+        [[name, built, planned] for name, (built, planned, _) in found.items()],
     )
 
 
 def main():
+    parts = {part.__name__: part for part in (mixing, speed, building)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="for building")
-    parser.add_argument("--utterances", type=int, default=1500, help="for speed; 9 s on average")
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--utterances", type=int, default=1000, help="speed: of 9 s on average")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="building")
+    parser.add_argument("--also-without-index", action="store_true", help="building: slow")
     arguments = parser.parse_args()
     with scratch_folder() as folder:
-        prepare(folder, arguments.utterances)
-        one_core()
-        mixing(folder)
-        speed(folder / "results")
-        building(folder / "results", arguments.rows)
+        parts[arguments.part](folder, arguments)
 
 
 if __name__ == "__main__":
