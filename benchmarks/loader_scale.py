@@ -13,7 +13,8 @@ import numpy as np
 from common import RATE, ROOT, one_core, print_table, scratch_folder
 from loader import TEXT, in_new_process, peak_megabytes, prepare
 
-SPEAKERS, PER_SPEAKER, PER_SHARD, STRETCH = 835, 96, 1000, 100
+SPEAKERS, PER_SPEAKER, PER_SHARD = 835, 96, 1000
+STRETCH, STRETCHES = 100, 20
 ACCESSES = ("sequential", "random")
 
 
@@ -74,8 +75,8 @@ def speakers_by_stretch(sources, access):
     from arkwright.loader import SpeechLoader
 
     batches = iter(SpeechLoader(sources, config={"features": None, "order": {"access": access}}))
-    while len(stretch := list(islice(batches, STRETCH))) == STRETCH:
-        yield [speaker for batch in stretch for speaker in batch["speaker"]]
+    for _ in range(STRETCHES):
+        yield [speaker for batch in islice(batches, STRETCH) for speaker in batch["speaker"]]
 
 
 def mixing(folder, arguments):
@@ -85,8 +86,8 @@ def mixing(folder, arguments):
     mixed = random.permutation(len(shuffled) * 5 // 4) >= len(shuffled)
     found = {
         "A true shuffle": (
-            [len(set(part)) for part in shuffled[: len(shuffled) // size * size].reshape(-1, size)],
-            mixed[: len(mixed) // size * size].reshape(-1, size).mean(axis=1),
+            [len(set(part)) for part in shuffled[: STRETCHES * size].reshape(-1, size)],
+            mixed[: STRETCHES * size].reshape(-1, size).mean(axis=1),
         )
     }
     for access in ACCESSES:
