@@ -127,9 +127,8 @@ def epoch_speeds(results, config):
 
 
 def seconds_in(batch):
-    return (
-        batch["pcm_length"].sum() / RATE if "pcm" in batch else batch["feats_lengths"].sum() / 100
-    )
+    name, rate = ("pcm_length", RATE) if "pcm" in batch else ("feats_lengths", 100)
+    return batch[name].sum() / rate
 
 
 def speed(folder, arguments):

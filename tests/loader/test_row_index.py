@@ -16,13 +16,14 @@ from arkwright.loader import SpeechLoader
 from arkwright.loader.speech.epoch.labels import Labeller
 from arkwright.manifest.row_index import index_path
 from arkwright.speech.gather.row_index import write_row_index
+from arkwright.speech.gather.tokens import write_tokens
 from arkwright.store.job import Job, Order
 from arkwright.store.names import STAGE_VERSIONS, gathering_record_path
 from arkwright.text import load_tokenizer
 from arkwright.text.saved import encode_settings
 
 UNITS = ["<blank>", "<unk>", "a", "b", "▁", "风", "<sos/eos>"]
-TEXTS = ["", " ", "a", "aa", "aab b", "A <X> b", "风风 a", "\0?", "b" * 30]
+TEXTS = ["", "a", "b ▁a", "aa", "aab b", "b a a", "A <X> b", "风风 a", "\0?", "b" * 30]
 EXTRAS = [None, None, {"votes": 2}, {"task": "<AGE>"}, {"speech_token": [1, 2, 3]}]
 CHOICES = {
     "text": [{}, {"end_id": 2}, {"end_id": 0}],
@@ -35,7 +36,7 @@ CHOICES = {
 }
 
 
-def write_results(root, random, texts=TEXTS):
+def write_results(root, random, texts=TEXTS, kind="char"):
     """A split with speed copies, its vocabulary, and the index that the workflow's job writes."""
 
     def draw(values):
@@ -43,7 +44,7 @@ def write_results(root, random, texts=TEXTS):
 
     (vocabulary := root / "vocab").mkdir(parents=True)
     write_lines(vocabulary / "units.txt", [f"{unit} {n}" for n, unit in enumerate(UNITS)])
-    (vocabulary / "settings.json").write_bytes(encode_settings({"type": "char", "symbols": []}))
+    (vocabulary / "settings.json").write_bytes(encode_settings({"type": kind, "symbols": []}))
     originals, spoken, speeds = {}, [], {}
     for number in range(25):
         key = f"{draw('az风')}.{number}"
@@ -63,14 +64,11 @@ def write_results(root, random, texts=TEXTS):
     table = table.set_column(table.schema.get_field_index("speed"), "speed", speed)
     pq.write_table(table, manifest, row_group_size=int(random.integers(1, 60)))
 
-    encode, tokens = load_tokenizer(vocabulary).encode, root / "tokens.parquet"
-    ids = [encode(originals[key] or "") for key in sorted(originals)]
-    table = pa.table({"ids": pa.array(ids, pa.list_(pa.int32()))})
-    pq.write_table(table, tokens, row_group_size=int(random.integers(1, 30)))
     inputs = {"manifest": str(manifest), "tokenizer": list(map(str, vocabulary.iterdir()))}
     record = str(gathering_record_path(root, "token_ids", "train"))
     settings, split = {"version": STAGE_VERSIONS["tokens"]}, {"split": "train"}
     job = Job(Order("token_ids", "tokens", str(root), record, settings, split, inputs, {}, {}), {})
+    write_tokens(job, load_tokenizer(vocabulary), manifest, tokens := root / "tokens.parquet")
     write_row_index(job, manifest, tokens)
     job.save_record()
     return source
@@ -104,7 +102,8 @@ def assert_index_changes_nothing(source, tokenizer, config=None):
 @pytest.mark.parametrize("seed", range(20))
 def test_stored_lengths_give_what_tokenising_gives(tmp_path, labelled, seed):
     random = np.random.default_rng(seed)
-    source = write_results(tmp_path, random, TEXTS + [None] * (seed % 4 == 0))
+    texts, kind = TEXTS + [None] * (seed % 4 == 0), "char" if seed % 5 else "word"
+    source = write_results(tmp_path, random, texts, kind)
     config = {name: values[random.integers(len(values))] for name, values in CHOICES.items()}
     config |= {} if seed % 4 else {"filter": {"required": ["text"]}}
     config["text"] = config["text"] | {"speech_tokens": "echat"}

@@ -31,6 +31,7 @@ COLUMNS = {
     "repeats": "<i4",  # ids equal to the one before
     "last_token": "<i4",  # -1 without one
 }
+TOKEN_COUNTS = ("tokens", "repeats", "last_token")
 FOOTER_SIZE = struct.Struct("<Q")
 
 

@@ -18,27 +18,28 @@ from arkwright.manifest.row_index import (
     PACKED_NUMBERS,
     SEPARATOR,
     TEXTS,
+    TOKEN_COUNTS,
     index_path,
 )
 from arkwright.store.job import Job
 
-_COUNTS = ("tokens", "repeats", "last_token")
 # A task or speech tokens in `extra` make a row a kind of its own.
 _LABELS_IN_EXTRA = '"(task|speech_token)"'
 
 
 def write_row_index(job: Job[Any], manifest: Path, tokens: Path) -> None:
-    """`tokens` has the `ids` of each original, by key. A split without shards gets no index."""
+    """`tokens` has the `TOKEN_COUNTS` of each original. A split without shards gets no index."""
     if next(read_batches(manifest, ["shard"]))["shard"].null_count:
         return
-    counts = np.concatenate([_count(batch["ids"]) for batch in read_batches(tokens, ["ids"])])
+    parts = read_batches(tokens, [*TOKEN_COUNTS])
+    counts = np.hstack([[numbers(part, name) for name in TOKEN_COUNTS] for part in parts])
     shards, done, blocks, end = dict[str, int](), dict[float, int](), [], 0
     with job.create(index_path(job.root, job.wildcards.split)) as output:
         for batch in read_batches(manifest, [*NUMBERS, *TEXTS, "shard", "speed"]):
             records, sizes = _records(batch)
-            own_counts = counts[_originals(numbers(batch, "speed"), done)]
-            own_counts[_flags(batch["text"].is_null()), 0] = -1
-            columns = _describe(batch, shards) | dict(zip(_COUNTS, own_counts.T, strict=True))
+            own_counts = counts[:, _originals(numbers(batch, "speed"), done)]
+            own_counts[0, _flags(batch["text"].is_null())] = -1
+            columns = _describe(batch, shards) | dict(zip(TOKEN_COUNTS, own_counts, strict=True))
             columns |= {"record_start": end + np.cumsum(sizes) - sizes, "record_size": sizes}
             packed = b"".join(columns[name].astype(kind).data for name, kind in COLUMNS.items())
             output.write(records)
@@ -47,23 +48,6 @@ def write_row_index(job: Job[Any], manifest: Path, tokens: Path) -> None:
             end += len(records) + len(packed)
         footer = json.dumps({"blocks": blocks, "shards": list(shards)}).encode()
         output.write(footer + FOOTER_SIZE.pack(len(footer)))
-
-
-def _count(lists: pa.Array) -> np.ndarray:
-    """A row of `_COUNTS` for each list of ids."""
-    if pa.types.is_string(lists.type):
-        spelt = pc.if_else(pc.equal(lists, ""), None, lists)
-        lists = pc.split_pattern(spelt, " ").cast(pa.list_(pa.int32()))
-    ids, bounds = np.from_dlpack(lists.values), np.from_dlpack(lists.offsets)
-    firsts, lasts = bounds[:-1], bounds[1:] - 1
-    is_filled = lasts >= firsts
-    repeated = np.flatnonzero(ids[:-1] == ids[1:])
-    counts = np.zeros((len(lists), len(_COUNTS)), np.int32)
-    counts[:, 0] = np.diff(bounds)
-    counts[:, 1] = is_filled * (repeated.searchsorted(lasts) - repeated.searchsorted(firsts))
-    counts[:, 2] = -1
-    counts[is_filled, 2] = ids[lasts[is_filled]]
-    return counts
 
 
 def _originals(speeds: np.ndarray, done: dict[float, int]) -> np.ndarray:
