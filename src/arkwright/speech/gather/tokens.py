@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 _UNKNOWN_EXAMPLES = 20
 # So many texts, spelt as arrays, stay in the processor's cache.
 _AT_A_TIME = 1000
-# A row for each utterance, by `original_key`: its ids, the last four of the seven fields, and counts.
+# A row for each utterance, by `original_key`: ids, the last four of the seven fields, and counts.
 _TOKENS = pa.schema({"ids": TEXT, "described": TEXT, **dict.fromkeys(TOKEN_COUNTS, pa.int32())})
 
 
