@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from arkwright.corpora.fetch.urls import shown
 from arkwright.errors import ArkwrightError
 from arkwright.loader.speech.sample import MEMBER, Sample
 from arkwright.loader.speech.sources.storage import is_url
@@ -30,12 +31,13 @@ def match_shards(
         best = [known for known, count in shared.items() if count == most]
         if len(best) != 1:
             raise ArkwrightError(
-                f"{origin}: {manifest} does not describe the shard {location}. Run the "
-                "workflow again, or move the list to another folder to stream its shards."
+                f"{origin}: {manifest} does not describe the shard {shown(location)}. Run "
+                "the workflow again, or move the list to another folder to stream its shards."
             )
         if best[0] in listed:
             raise ArkwrightError(
-                f"{origin}: {location} is listed twice; to repeat data, give a list a weight."
+                f"{origin}: {shown(location)} is listed twice; "
+                "to repeat data, give a list a weight."
             )
         listed[best[0]] = location
     return listed
