@@ -79,7 +79,7 @@ def _describe(batch: pa.RecordBatch, shards: dict[str, int]) -> dict[str, np.nda
     kinds += (3 * numbers(batch, "sample_rate") + np.from_dlpack(has_text)).astype(np.uint64)
     is_alone = pc.match_substring_regex(batch["extra"], _LABELS_IN_EXTRA).fill_null(False)
     return {name: numbers(batch, name) for name in NUMBERS} | {
-        "shard": np.array(known)[np.from_dlpack(coded.indices)],
+        "shard": np.array(known)[np.from_dlpack(coded.indices).astype(int)],
         "key_hash": keys,
         "speaker_hash": _repeated_hashes(batch["speaker"]),
         "kind": np.where(_flags(is_alone), keys, kinds),
@@ -105,4 +105,4 @@ def _hashes(column: pa.Array) -> np.ndarray:
 
 def _repeated_hashes(column: pa.Array) -> np.ndarray:
     coded = column.dictionary_encode()
-    return _hashes(coded.dictionary)[np.from_dlpack(coded.indices)]
+    return _hashes(coded.dictionary)[np.from_dlpack(coded.indices).astype(int)]
