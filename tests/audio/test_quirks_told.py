@@ -40,7 +40,7 @@ def decoded(tmp_path):
     rows = [(k, AudioSource(f"{tmp_path}/{k}.wav"), span) for k, (_, span) in recordings.items()]
     planner = job_in(tmp_path, "plan.record")
     audio = write_part(planner, [Decoding(RATE, "mix", [1.0], 1, 30.0, 0), rows])
-    write_states(planner, audio, [file_state(source.location) for _, source, _ in rows])
+    write_states(planner, audio, [json.dumps(file_state(source.location)) for _, source, _ in rows])
     sources = write_part(planner, [f"list.csv:{line}" for line in range(len(rows))])
     job = job_in(tmp_path, RECORD.format(audio=audio))
     measure_chunk(job, audio)

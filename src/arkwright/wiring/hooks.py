@@ -47,6 +47,11 @@ def local_cores(workflow: Any) -> int:
     return (workflow.resource_settings.cores or 1) if workflow.local_exec else 1
 
 
+def is_unknown_target(workflow: Any, name: str) -> bool:
+    """Whether the command line asks for `name`, and no rule is so called."""
+    return name in workflow.dag_settings.targets and not workflow.is_rule(name)
+
+
 def force(workflow: Any, rules: Iterable[Any]) -> None:
     workflow.dag.forcerules.update(rules)
 

@@ -25,6 +25,7 @@ from arkwright.wiring.launcher import launching
 from arkwright.wiring.leftovers import (
     check_users_files,
     finish,
+    refuse_empty_export,
     refuse_unmade_inputs,
     retire_unwanted,
 )
@@ -89,6 +90,7 @@ class _Run:
         try:
             for flow in self.flows.values():
                 check_users_files(flow)
+                refuse_empty_export(flow)
                 self._pass_on_force(flow)
                 limit_gpu_jobs(flow, self._is_real)
                 # Before judging, so that no other run changes what is judged.
@@ -117,7 +119,7 @@ class _Run:
             if jobs and flow not in self._joined:
                 self._lock(flow)
                 lift_if_abandoned(flow.root)
-                retire_unwanted(flow)
+                retire_unwanted(flow, jobs)
                 self._joined.append(flow)
             if flow not in self._started and any(map(dag.needrun, jobs)):
                 self._start(flow)
