@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 
 import fsspec
 import pytest
-from loader.corpus import SKIP, assert_same_batches, keys_of, write_lines
+from loader.corpus import SEQUENTIAL, SKIP, assert_same_batches, keys_of, write_lines
 
 from arkwright.corpora.fetch import http
 from arkwright.errors import ArkwrightError
@@ -106,6 +106,10 @@ def list_of(folder, pattern):
     return write_lines(folder / "shards.list", [pattern.format(f"00{n}.tar") for n in range(3)])
 
 
+def read_forwards(source):
+    return SpeechLoader(source, config=SEQUENTIAL)
+
+
 def read_all(url, **options):
     with storage.open_stream(url, ReadOptions(**QUICK | options)) as file:
         return file.read()
@@ -114,7 +118,7 @@ def read_all(url, **options):
 @pytest.mark.parametrize("ranges", [True, False])
 def test_urls_give_the_batches_that_files_give(server, any_list, ranges):
     server.ranges = ranges
-    assert_same_batches(SpeechLoader(server.list), SpeechLoader(any_list))
+    assert_same_batches(SpeechLoader(server.list), read_forwards(any_list))
     assert len(server.requests) == 3
 
 
@@ -122,7 +126,7 @@ def test_urls_give_the_batches_that_files_give(server, any_list, ranges):
 def test_a_passing_fault_loses_and_repeats_nothing(server, any_list, fault):
     server.faults = [fault]
     read = QUICK | {"timeout_seconds": 0.5 if fault == "stall" else 60}
-    assert_same_batches(SpeechLoader(server.list, config={"read": read}), SpeechLoader(any_list))
+    assert_same_batches(SpeechLoader(server.list, config={"read": read}), read_forwards(any_list))
     assert not server.faults
 
 
@@ -138,11 +142,20 @@ def test_a_lasting_fault_names_the_shard_or_is_skipped(server, fault):
 
 
 def test_a_dropped_connection_goes_on_where_it_was(server, any_list):
-    assert_same_batches(SpeechLoader(server.list), SpeechLoader(any_list))
+    assert_same_batches(SpeechLoader(server.list), read_forwards(any_list))
     needed, server.sent, server.faults = server.sent, 0, [0.5, 0.2, 0.9]
     read = QUICK | {"retries": 1}
-    assert_same_batches(SpeechLoader(server.list, config={"read": read}), SpeechLoader(any_list))
+    assert_same_batches(SpeechLoader(server.list, config={"read": read}), read_forwards(any_list))
     assert (server.faults, server.sent) == ([], needed)
+
+
+@pytest.mark.parametrize("any_list", ["planned"], indirect=True)
+def test_an_epoch_begun_on_local_shards_can_end_at_urls(server, any_list):
+    local, distant = SpeechLoader(any_list), SpeechLoader(server.list)
+    batches = iter(local)
+    next(batches)
+    distant.load_state_dict(local.state_dict())
+    assert_same_batches(distant, batches)
 
 
 def test_a_compressed_shard_goes_on_too(foreign_list, tmp_path):
@@ -197,7 +210,7 @@ def test_fsspec_gives_the_batches_that_files_give(server, any_list, tmp_path):
     for shard in any_list.parent.glob("*.tar"):
         memory.pipe_file(f"/shards/{shard.name}", shard.read_bytes())
     source = list_of(tmp_path, "memory://shards/{}")
-    assert_same_batches(SpeechLoader(source), SpeechLoader(any_list))
+    assert_same_batches(SpeechLoader(source), read_forwards(any_list))
     memory.rm("/shards", recursive=True)
 
 

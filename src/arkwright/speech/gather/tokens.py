@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from arkwright.manifest.reader import numbers, read_batches
+from arkwright.manifest.row_index import TOKEN_COUNTS
 from arkwright.speech.gather.lines import TEXT, Lines, joined, printed, table_lines
 from arkwright.speech.gather.lists import printed_seconds
 from arkwright.speech.gather.rows import Cursor, original_batches
@@ -25,8 +26,8 @@ logger = logging.getLogger(__name__)
 _UNKNOWN_EXAMPLES = 20
 # So many texts, spelt as arrays, stay in the processor's cache.
 _AT_A_TIME = 1000
-# A row for each utterance, by `original_key`: its ids, and the last four of the seven fields.
-_TOKENS = pa.schema({"ids": TEXT, "described": TEXT})
+# A row for each utterance, by `original_key`: ids, the last four of the seven fields, and counts.
+_TOKENS = pa.schema({"ids": TEXT, "described": TEXT, **dict.fromkeys(TOKEN_COUNTS, pa.int32())})
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ def write_tokens(job: Job[Any], tokenizer: Tokenizer, manifest: Path, tokens: Pa
 
     def rows(texts: pa.Array) -> pa.RecordBatch:
         pieces, ids, counts = speller.spell(texts.to_pylist())
-        lengths.update(counts.tolist())
-        shape = ("\ttoken_shape:", pa.array(counts), f",{len(tokenizer)}")
+        lengths.update(counts[0].tolist())
+        shape = ("\ttoken_shape:", pa.array(counts[0]), f",{len(tokenizer)}")
         described = joined("text:", texts, "\ttoken:", pieces, "\ttokenid:", ids, *shape)
-        return pa.record_batch([ids, described], _TOKENS)
+        return pa.record_batch([ids, described, *counts], _TOKENS)
 
     with (
         job.create_by_name(tokens) as partial,
