@@ -50,22 +50,23 @@ def by_speaker(job: Job[SplitCmvnSettings], plan: Plan, manifest: Path, tables: 
     paths = chunk_tables(job.root, tables)
     coded = pa.concat_arrays([read_column(path, "speaker") for path in paths]).dictionary_encode()
     speakers = coded.indices.to_numpy()
-    last_rows = np.zeros(len(coded.dictionary), np.int64)
-    np.maximum.at(last_rows, speakers, np.arange(len(speakers)))
-    is_last, start = last_rows[speakers] == np.arange(len(speakers)), 0
+    awaited, start = np.bincount(speakers).tolist(), 0
     totals: dict[int, np.ndarray] = {}
     for path, (keys, sums) in zip(paths, _by_chunk(job, plan), strict=True):
-        if keys != (accepted := read_column(path, "key").to_pylist()):
-            raise out_of_step(manifest, keys, accepted)
-        rows, start = slice(start, start + len(keys)), start + len(keys)
-        for speaker, ends, own in zip(
-            speakers[rows].tolist(), is_last[rows].tolist(), sums, strict=True
-        ):
+        accepted = read_column(path, "key").to_pylist()
+        theirs = speakers[start : start + len(accepted)].tolist()
+        start += len(accepted)
+        if keys != accepted:  # another release may have decoded a recording's parts in other order
+            if sorted(keys) != sorted(accepted):
+                raise out_of_step(manifest, keys, accepted)
+            theirs = list(map(dict(zip(accepted, theirs, strict=True)).__getitem__, keys))
+        for speaker, own in zip(theirs, sums, strict=True):
             if (total := totals.get(speaker)) is None:
                 totals[speaker] = own.copy()
             else:
                 total += own
-            if ends:
+            awaited[speaker] -= 1
+            if not awaited[speaker]:
                 yield coded.dictionary[speaker].as_py(), totals.pop(speaker)
 
 
