@@ -28,6 +28,8 @@ if VOCAB:
             speakers=flow.path("vocab/speakers.txt"),
         log:
             flow.path("logs/fit_vocab.log"),
+        # The longest chain of gathering starts here, and the other lists fill in beside it.
+        priority: 1
         retries: 0
         localrule: not flow.config.vocab.trains_pieces
         resources:
@@ -57,6 +59,7 @@ rule token_ids:
         tokens=flow.path("store/tokens/{split}.parquet"),
     log:
         flow.path("logs/token_ids/{split}.log"),
+    priority: 1
     retries: 0
     localrule: True
     resources:
