@@ -32,7 +32,7 @@ STAGE_VERSIONS = {
     "lists": 1,
     "cmvn": 1,
     "vocab": 2,
-    "tokens": 2,
+    "tokens": 3,
     "egs": 1,
     "parallel": 1,
     "export": 1,

@@ -167,7 +167,10 @@ class TrimOptions(Settings):
 
 class OrderOptions(Settings):
     shuffle: bool = Field(True, description="Shuffle files, utterances and batches every epoch.")
-    shuffle_size: int = Field(10000, gt=0, description="The shuffle buffer, in utterances.")
+    access: Literal["auto", "random", "sequential"] = Field(
+        "auto", description="Shuffle fully, or read mostly forwards. `auto`: forwards from URLs."
+    )
+    shuffle_size: int = Field(10000, gt=0, description="The shuffle buffer of sequential reading.")
     sort: Literal["buffer", "all", "none"] = Field(
         "buffer", description="Sort by length within a buffer, over everything, or not at all."
     )
@@ -190,9 +193,16 @@ class BatchOptions(Settings):
         return self.size or (None if self.max_frames or self.max_sequence else 16)
 
 
+class WenetBatchOptions(Settings):
+    lang: str | None = Field(None, description="The language of every row, in place of its own.")
+
+
 class PadOptions(Settings):
     target: int = Field(-1, description="What pads `target`; OSUM uses -100.")
     pcm: bool = Field(False, description="Also give the waveforms, as `pcm` and `pcm_length`.")
+    wenet: WenetBatchOptions | None = Field(
+        None, description="Also give WeNet's `langs` and `tasks`, and `pcm` if there is audio."
+    )
 
 
 class ReadOptions(Settings):

@@ -1,6 +1,7 @@
 """A batch of transcripts as the lists spell them: tokens and ids, with spaces between."""
 
 from collections import Counter
+from operator import eq
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ _LINE_END, _ODD = 0, 1
 class Spelt(NamedTuple):
     tokens: pa.Array
     ids: pa.Array
-    lengths: np.ndarray
+    counts: np.ndarray
+    """A row for each of the row index's `TOKEN_COUNTS`, and a column for each text."""
 
 
 class Speller:
@@ -35,17 +37,17 @@ class Speller:
     def spell(self, texts: list[str]) -> Spelt:
         """The texts are clean: their only white space is one space between words."""
         if self._alphabet is None:
-            tokens, ids, lengths = zip(*map(self._spell_one, texts), strict=True)
-            return Spelt(pa.array(tokens, TEXT), pa.array(ids, TEXT), np.array(lengths))
+            tokens, ids, *counts = zip(*map(self._spell_one, texts), strict=True)
+            return Spelt(pa.array(tokens, TEXT), pa.array(ids, TEXT), np.array(counts, np.int32))
         spelt, is_odd = self._alphabet.spell(texts)
         odd = [self._spell_one(texts[at]) for at in np.flatnonzero(is_odd).tolist()]
-        spelt.lengths[is_odd] = [length for _, _, length in odd]
+        spelt.counts.T[is_odd] = np.reshape([counts for _, _, *counts in odd], (-1, 3))
         return spelt._replace(
-            tokens=patched(spelt.tokens, is_odd, [tokens for tokens, _, _ in odd]),
-            ids=patched(spelt.ids, is_odd, [ids for _, ids, _ in odd]),
+            tokens=patched(spelt.tokens, is_odd, [tokens for tokens, *_ in odd]),
+            ids=patched(spelt.ids, is_odd, [ids for _, ids, *_ in odd]),
         )
 
-    def _spell_one(self, text: str) -> tuple[str, str, int]:
+    def _spell_one(self, text: str) -> tuple[str, str, int, int, int]:
         tokenizer = self._tokenizer
         tokens, ids = tokenizer.tokens_and_ids(text)
         if tokenizer.unknown_id in ids:
@@ -53,7 +55,8 @@ class Speller:
             self.unknown.update(token for token, known in pairs if known == tokenizer.unknown_id)
         if "<" in text or "[" in text or "{" in text:
             self.cut_tags.update(tokenizer.cut_tags(text))
-        return " ".join(tokens), " ".join(map(self._numerals.__getitem__, ids)), len(ids)
+        counts = len(ids), sum(map(eq, ids, ids[1:])), ids[-1] if ids else -1
+        return " ".join(tokens), " ".join(map(self._numerals.__getitem__, ids)), *counts
 
 
 class _Alphabet:
@@ -69,6 +72,7 @@ class _Alphabet:
         self._places[ord("\n")] = _LINE_END
         self._tokens = _Spellings([units[it] for it in known])
         self._ids = _Spellings([str(ids[it]) for it in known])
+        self._numbers = np.array([-1, -1, *(ids[it] for it in known)], np.int32)
 
     def spell(self, texts: list[str]) -> tuple[Spelt, np.ndarray]:
         """Also which of them have another character, and so are not spelt right."""
@@ -77,7 +81,11 @@ class _Alphabet:
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         is_odd, ends = np.zeros(len(texts), bool), (lengths + 1).cumsum()
         is_odd[ends.searchsorted(np.flatnonzero(places == _ODD), "right")] = True
-        return Spelt(self._tokens.spell(places), self._ids.spell(places), lengths), is_odd
+        ids = self._numbers.take(places)  # -1 ends each text, so it is an empty text's last.
+        repeated = np.flatnonzero(ids[1:] == ids[:-1])
+        repeats = repeated.searchsorted(ends - 1) - repeated.searchsorted(ends - 1 - lengths)
+        counts = np.array([lengths, repeats, ids.take(ends - 2)], np.int32)
+        return Spelt(self._tokens.spell(places), self._ids.spell(places), counts), is_odd
 
 
 class _Spellings:
