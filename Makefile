@@ -19,7 +19,7 @@ demo: $(VENV)/has-base
 test: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -n $(JOBS)
 
-test-consumers: $(VENV)/has-consumers
+test-consumers: $(VENV)/has-consumers $(VENV)/has-espnet
 	$(WITHOUT_SLURM) $(BIN)/pytest -n $(JOBS) --dist loadfile -m 'consumers and not models' tests/consumers
 
 test-models: $(VENV)/has-consumers
@@ -69,6 +69,13 @@ $(VENV)/created:
 
 $(VENV)/has-base: $(VENV)/created pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+# With only what recognition imports: its own list would replace torch and NumPy.
+$(VENV)/has-espnet: $(VENV)/has-consumers
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps espnet==202511 cloudpickle \
+	    decorator editdistance einops joblib lazy_loader librosa msgpack opt_einsum pooch scipy \
+	    torch_complex typeguard
 	@touch $@
 
 # Python compiles the modules that are used; compiling all of torch would take longer.

@@ -37,7 +37,7 @@ def awkward_project(parent, fields=None, **sections):
 
 def snippet(heading, language):
     """The first block in this language under this heading of the page on exports."""
-    page = "\n".join(path.read_text() for path in sorted(ROOT.glob("docs/exports*.md")))
+    page = (ROOT / "docs/exports.md").read_text()
     section = re.split(rf"^#+ {re.escape(heading)}\n", page, flags=re.MULTILINE)[1]
     return section.split(f"```{language}\n")[1].split("```")[0]
 
