@@ -15,6 +15,8 @@ _MOST_THREADS = 4
 _TASK_BYTES, _LARGEST_BYTES = 2 << 20, 32 << 20
 # Shorter tasks cost more to hand over than to do.
 _LEAST_SECONDS = 0.002
+# With `-j unlimited`, a run has more cores than memory has bytes.
+_MOST_SEATS = 4096
 _BUSY = b"\1"
 _seats: mmap.mmap | None = None
 
@@ -22,7 +24,7 @@ _seats: mmap.mmap | None = None
 def open_seats(cores: int) -> None:
     """A byte for each core that may be lent, shared with the processes forked from now on."""
     global _seats
-    _seats = mmap.mmap(-1, cores) if cores > 1 else None
+    _seats = mmap.mmap(-1, min(cores, _MOST_SEATS)) if cores > 1 else None
 
 
 def take_seat() -> Callable[[], None]:

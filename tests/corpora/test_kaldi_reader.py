@@ -109,3 +109,10 @@ def test_every_key_is_accounted_for_once(seed, write, read):
     result = read("kaldi", ".")
     assert sorted(entry.key for entry in result.entries) == sorted({*audio, *text, *speakers})
     assert result.texts == {key: f"/{key}" for key in {*audio} & {*text}}
+
+
+@pytest.mark.parametrize("speakers", ["k ann\nk bob\n", "k ann\n"])
+def test_a_repeated_key_does_not_pass_under_two_speakers(speakers, write, read):
+    write({"d/wav.scp": "k /1.wav\nk /2.wav\n", "d/text": "k one\nk two\n", "d/utt2spk": speakers})
+    with pytest.raises(ArkwrightError, match="d/text:2: the key 'k' is already used at d/text:1"):
+        read("kaldi", "d", speaker_prefix=True)

@@ -144,3 +144,16 @@ def test_bad_json_names_its_line(line, message, write):
     write({"f": "{}\n" + line})
     with pytest.raises(ArkwrightError, match=f"f:2: .*{message}"):
         list(read_objects("f"))
+
+
+def test_lenient_json_where_the_fast_parsers_error_is_no_value_error(write, monkeypatch):
+    class DecodeError(Exception):
+        """As in msgspec 0.19."""
+
+    def refuse(text):
+        raise DecodeError
+
+    monkeypatch.setattr("msgspec.DecodeError", DecodeError)
+    monkeypatch.setattr("msgspec.json.decode", refuse)
+    write({"a.jsonl": '{"a": NaN},\n'})
+    assert list(read_objects("a.jsonl")) == [(1, {"a": None})]

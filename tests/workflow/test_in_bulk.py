@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import sys
 import threading
 from collections import Counter
 from itertools import accumulate, chain, pairwise
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from workflow_support import Project, noise, write_jsonl, write_wav
 
 from arkwright import cores
 from arkwright.audio.source import AudioSource, Span
@@ -20,9 +22,11 @@ from arkwright.formats.tables import KeyedInStep
 from arkwright.hashing import stable_hash, stable_hashes
 from arkwright.manifest.schema import SCHEMA
 from arkwright.speech.gather import lists, tokens
+from arkwright.speech.gather.chunk_table import _recording
 from arkwright.speech.gather.lines import bytes_of
 from arkwright.speech.gather.spelling import Speller
 from arkwright.speech.plan.cut_points import cut_points
+from arkwright.speech.plan.files import read_keys, read_plans
 from arkwright.speech.plan.shelf import Shelf
 from arkwright.store.output import Output
 from arkwright.text.splitters import CharSplitter, Splitter
@@ -216,3 +220,30 @@ def test_only_idle_cores_are_borrowed_and_the_order_is_kept(monkeypatch):
     results = list(cores.shared_map(work, items(), lambda _: 1 << 20))
     assert [item for item, _ in results] == list(range(150))
     assert [item for item, is_main in results if not is_main] == list(range(50, 100))
+
+
+def test_a_run_may_have_unlimited_cores(monkeypatch):
+    monkeypatch.setattr(cores, "_seats", None)
+    cores.open_seats(sys.maxsize)
+    assert cores.threads_now() == cores._MOST_THREADS
+
+
+def test_dots_in_the_projects_name_leave_links_unresolved(tmp_path, monkeypatch):
+    (project := tmp_path.resolve() / "v1..2").mkdir()
+    (project / "data").symlink_to(tmp_path)
+    monkeypatch.chdir(project)
+    assert _recording(f"{project}/", AudioSource("data/a.wav")) == f"{project}/data/a.wav"
+
+
+def test_a_respelt_recording_stays_apart_from_the_one_that_is_spelt_right(tmp_path):
+    """The order of a chunk's entries is part of its name."""
+    paths = {"a": "long.wav", "b": "other.wav", "c": "LONG.wav"}
+    for name in ("long.wav", "other.wav"):
+        write_wav(tmp_path / name, noise(0))
+    rows = [{"key": key, "wav": f"{tmp_path}/{it}", "txt": "x"} for key, it in paths.items()]
+    write_jsonl(tmp_path / "list.jsonl", rows)
+    source = {"format": "jsonl", "path": "list.jsonl"}
+    project = Project(tmp_path, {"splits": {"train": {"sources": [source]}}})
+    project.run("plan")
+    (chunk,) = read_plans(project.results)["train"].chunks
+    assert read_keys(project.results, chunk.audio) == ["a", "b", "c"]

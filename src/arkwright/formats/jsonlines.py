@@ -36,7 +36,7 @@ def parse_object(text: str) -> dict[str, Any]:
     """The object that `text` holds, or a ValueError that says what is wrong with it."""
     try:
         value = msgspec.json.decode(text)
-    except (ValueError, RecursionError):
+    except (msgspec.DecodeError, ValueError, RecursionError):
         value = _parse_leniently(text.strip())
     if not isinstance(value, dict):
         raise ValueError("not a JSON object; each line must hold one, in braces")

@@ -41,6 +41,14 @@ class KeyedInStep:
         """Ask before any is taken."""
         return any(self._pass(key, rest) for _, key, rest in self._lines)
 
+    def refuse_repeats(self) -> None:
+        """For an asker that may want a key twice, and would then be given each of its lines."""
+        keys: set[str] = set()
+        for _, key, _ in read_keyed(self._path, self._encoding) if self._path else ():
+            if key in keys:
+                self._check_once([key])
+            keys.add(key)
+
     def pop(self, wanted: str) -> str | None:
         if wanted in self._passed:
             return self._passed.pop(wanted)

@@ -32,6 +32,9 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     genders = source.table(spk2gender) if spk2gender else {}
     languages = source.table_in_step(_find_table(source, folder, "utt2lang"))
     segments = _find_table(source, folder, "segments")
+    if source.options.speaker_prefix:  # under which a repeated key may pass for two
+        for table in (texts, speakers, languages):
+            table.refuse_repeats()
 
     located = _segments(source, scp, segments) if segments else _recordings(source, scp)
     for key, place, found in located:

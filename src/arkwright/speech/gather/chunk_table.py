@@ -180,7 +180,8 @@ def _recording(here: str, source: AudioSource) -> str:
     location, offset, size, is_command = source
     if is_command:
         return f"{location} |"
-    path = absolute(location if location[0] == "/" else here + location)
+    # A `..` in the name of the working directory is no reason to resolve links.
+    path = absolute(location if location[0] == "/" or ".." in here else here + location)
     return path if offset == 0 and size is None else f"{path}:{offset}"
 
 

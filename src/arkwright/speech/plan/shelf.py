@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
+from itertools import repeat
 from json.encoder import encode_basestring_ascii as quoted
 from typing import IO, Any, NamedTuple
 
@@ -39,9 +40,13 @@ class Shelf:
 
     def __init__(self, file: IO[bytes]) -> None:
         self.keys: list[str] = []
-        self._file, self._size = file, 0
+        self._file, self._size, self._round = file, 0, 0
         self._ends, self._recordings = bytearray(8), bytearray()
         self._index: tuple[np.ndarray, np.ndarray] | None = None
+
+    def keep_later_ones_apart(self) -> None:
+        """From now on, a recording is not joined with the same one among the earlier utterances."""
+        self._round += 1
 
     def add(self, utterances: list[Utterance], locations: list[str], states: list[str]) -> None:
         """`locations` are as the plan spells them, and `states` are JSON."""
@@ -66,7 +71,7 @@ class Shelf:
         self._ends += (self._size + line_ends[_LINES - 1 :: _LINES]).astype(np.int64).tobytes()
         self._size += self._file.write(data)
         self._file.flush()
-        self._recordings += b"".join(map(xxhash.xxh3_128_digest, identities))
+        self._recordings += b"".join(map(xxhash.xxh3_128_digest, identities, repeat(self._round)))
         self.keys += [it.key for it in utterances]
         self._index = None
 
@@ -91,7 +96,7 @@ class Shelf:
     def of_recording(self, audio: AudioSource) -> list[Utterance]:
         numbers, identities = self._by_recording()
         identity = f"{_plain_json(*audio[1:])} {audio.location}".encode("utf-8", "surrogatepass")
-        wanted = np.frombuffer(xxhash.xxh3_128_digest(identity), np.uint64)
+        wanted = np.frombuffer(xxhash.xxh3_128_digest(identity, self._round), np.uint64)
         start, end = (identities[0].searchsorted(wanted[0], side) for side in ("left", "right"))
         found = numbers[start:end][identities[1, start:end] == wanted[1]]
         return self.utterances(found) if len(found) else []

@@ -137,6 +137,7 @@ class _Planner:
             options = next(iter(job.settings.source.values()))
             check_shared_audio(chain(shelf.sharing_a_recording(), missing.values()), rows, options)
             found = respell(missing, shelf.of_recording, unusable, self.watchlist.add)
+            shelf.keep_later_ones_apart()  # as the names of stored chunks have it
             if gone := self._shelve(found, shelf, is_plain):
                 raise changed_meanwhile(next(iter(gone)).location, None)
             chunks = list(self._write_chunks(decoding, shelf, np.frombuffer(is_plain, bool)))
