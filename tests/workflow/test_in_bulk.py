@@ -117,7 +117,7 @@ def test_characters_are_counted_and_spelt_as_the_tokenizer_does(seed, symbols, s
         spelt, plain = speller.spell(texts), list(map(tokenizer.tokens_and_ids, texts))
         assert spelt.tokens.to_pylist() == [" ".join(pieces) for pieces, _ in plain]
         assert spelt.ids.to_pylist() == [" ".join(map(str, ids)) for _, ids in plain]
-        assert spelt.lengths.tolist() == [len(ids) for _, ids in plain]
+        assert spelt.counts[0].tolist() == [len(ids) for _, ids in plain]
         assert speller.unknown.total() == sum(ids.count(1) for _, ids in plain)
         for some in (texts, list(filter(None, texts))):
             assert splitter.count(some) == Splitter.count(splitter, some) != Counter()
