@@ -7,8 +7,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from loader.corpus import RATE, said, write_lines, write_split
+from loader.corpus import RATE, Said, said, write_lines, write_split
 from workflow_support import ROOT
 
 from arkwright.errors import ArkwrightError, ConfigError
@@ -90,6 +92,54 @@ def test_stored_features_are_the_processors_but_where_the_audio_ends(tmp_path, p
         errors = np.abs(row["input_features"] - theirs(processor, utterance)[0]).max(axis=0)
         assert set(np.flatnonzero(errors > 1e-4)) <= set(range(end - 1, end + 3))
         assert row["attention_mask"].sum() == end
+
+
+class Shaped(Said):
+    """Faint, but for a loud burst that its number places: near the end, or anywhere."""
+
+    @property
+    def samples(self):
+        random = np.random.default_rng(self.number)
+        samples = random.integers(-1, 2, self.length, np.int16)
+        at = max(self.length - random.integers(1, [60, 300, 1500, self.length][self.number % 4]), 0)
+        samples[at : at + 100] = random.integers(0, 30000)
+        return samples
+
+
+def stored_beside_shards(folder, spoken, compute, codec="wav"):
+    write_split(folder, spoken, codec=codec)
+    table = pq.read_table(folder / "manifest.parquet").to_pydict()
+    table["num_frames"] = [length // 160 for length in table["num_samples"]]
+    schema = pq.read_schema(folder / "manifest.parquet")
+    pq.write_table(pa.table(table, schema), folder / "manifest.parquet")
+    return store(folder, spoken, compute)
+
+
+@pytest.mark.parametrize("codec", ["wav", "flac"])
+def test_stored_features_beside_lossless_shards_are_the_processors(tmp_path, small, codec):
+    lengths = [400, 1600, 1601, 1639, 1721, 1759, 479_600, 479_841, 480_000]
+    lengths += np.random.default_rng(0).integers(400, 9000, 23).tolist()
+    spoken = [Shaped(*said(number, length)) for number, length in enumerate(lengths)]
+    spoken.append(said(len(spoken), 4321))
+    source = stored_beside_shards(tmp_path, spoken, whisper, codec)
+    rows = rows_of(WhisperLoader(source, small, language="en"))
+    for utterance in spoken:
+        feats, mask = theirs(small, utterance)
+        np.testing.assert_allclose(rows[utterance.key]["input_features"], feats, atol=1e-4)
+        np.testing.assert_array_equal(rows[utterance.key]["attention_mask"], mask)
+
+
+@pytest.mark.parametrize("case", ["opus", "removed", "other audio"])
+def test_stored_features_stand_alone_without_their_very_audio(tmp_path, small, case):
+    def compute(samples):
+        return whisper(samples // 2 if case == "other audio" else samples)
+
+    spoken = [said(0, 4321)]
+    source = stored_beside_shards(tmp_path, spoken, compute, "opus" if case == "opus" else "wav")
+    if case == "removed":
+        (tmp_path / "000.tar").unlink()
+    (batch,), stored = WhisperLoader(source, small, language="en"), compute(spoken[0].samples)
+    np.testing.assert_array_equal(batch["input_features"][0, :, : len(stored)], stored.T)
 
 
 def test_tokens_are_the_processors(tmp_path, processor):

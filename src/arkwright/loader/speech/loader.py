@@ -1,5 +1,7 @@
 """SpeechLoader: lists of shards, audio or features in, padded batches out."""
 
+import copy
+import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -18,7 +20,7 @@ from arkwright.loader.speech.epoch.labels import Encoder, Labeller
 from arkwright.loader.speech.epoch.pipeline import Pipeline
 from arkwright.loader.speech.epoch.planned import PlannedEpoch
 from arkwright.loader.speech.epoch.streamed import Lane
-from arkwright.loader.speech.options import SpeechOptions
+from arkwright.loader.speech.options import LimitOptions, SpeechOptions
 from arkwright.loader.speech.project import warn_of_other_features
 from arkwright.text import load_tokenizer
 
@@ -37,6 +39,8 @@ class SpeechLoader(PlannedLoader):
     object whose `encode(text)` gives ids. docs/loaders.md describes `config` and the batches.
     """
 
+    _locates_audio = False
+    """Whether samples of stored features also say where their audio is."""
     _lanes: list[list[int]]
     """For each worker's stream: the groups of samples passed, and the batches served."""
 
@@ -54,13 +58,8 @@ class SpeechLoader(PlannedLoader):
         if isinstance(tokenizer, str | os.PathLike):
             tokenizer = load_tokenizer(Path(tokenizer))
         self.tokenizer = tokenizer
-        labeller = Labeller(options, tokenizer)
-        self._pipeline = Pipeline(labeller, self.seed)
-        found, self._in_lists = self._new_counts(), self._new_counts()
-        try:
-            self._catalogue = Catalogue(source, labeller, found)
-        finally:
-            self._in_lists.receive(found)
+        self._source = source
+        self._read_sources()
         self.streams = bool(self._catalogue.shards)
         """Whether there are shards without a manifest, so that epochs cannot be planned."""
         if self.streams and options.order.sort == "all":
@@ -120,10 +119,41 @@ class SpeechLoader(PlannedLoader):
             self._lanes = [list(lane) for lane in state["lanes"]]
             self._next_lane = state["next_lane"]
 
+    def _read_sources(self) -> None:
+        labeller = Labeller(self._options, self.tokenizer)
+        self._pipeline = Pipeline(labeller, self.seed)
+        found, self._in_lists = self._new_counts(), self._new_counts()
+        try:
+            self._catalogue = Catalogue(self._source, labeller, found, self._locates_audio)
+        finally:
+            self._in_lists.receive(found)
+
     def _check_state(self, state: Mapping[str, Any]) -> None:
-        if state.get(_DIGEST) == self._fingerprint + _AT_RANDOM:
-            state = {**state, _DIGEST: self._fingerprint}
+        if isinstance(saved := state.get(_DIGEST), str):
+            state = {**state, _DIGEST: saved.removesuffix(_AT_RANDOM)}
+            if self._options.former_filter and state[_DIGEST] != self._fingerprint:
+                self._take_former_filter(state)
         super()._check_state(state)
+
+    def _take_former_filter(self, state: Mapping[str, Any]) -> None:
+        """If the state was saved with it. The filters change places, so either state can follow."""
+        limits, former = self._options.filter.model_dump(), self._options.former_filter
+        filters = {
+            "filter": LimitOptions.parse(limits | former, "former_filter"),
+            "former_filter": {name: limits[name] for name in former},
+        }
+        other = copy.copy(self)
+        other._options = self._options.model_copy(update=filters)
+        other._read_sources()  # Their measures depend on the filter.
+        other._fingerprint, other._share = other._make_digest(), None
+        if other._fingerprint == state[_DIGEST]:
+            other._check_state(state)
+            vars(self).update(vars(other))
+            log.warning(
+                "The state was saved with the filter values %s, so this run keeps them. To change "
+                "over, make the loader anew and call set_epoch instead of load_state_dict.",
+                json.dumps(former),
+            )
 
     def _new_counts(self) -> EpochCounts:
         return EpochCounts(skipping=self._options.read.on_error == "skip")

@@ -1,7 +1,7 @@
 """The speech loader's configuration. Augmentation is off unless its section is given."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
@@ -222,6 +222,9 @@ class SpeechOptions(Settings):
     speakers: Path | None = Field(None, description="A `NAME ID` table of speakers.")
     text: TargetOptions = Field({}, validate_default=True, description="Targets and prompts.")
     filter: LimitOptions = Field({}, validate_default=True, description="What is dropped.")
+    former_filter: dict[str, Any] = Field(
+        {}, description="Earlier values of keys of `filter`, for a state that was saved with them."
+    )
     speed: SpeedOptions | None = Field(None, description="Speed perturbation.")
     distortion: DistortionOptions | None = Field(None, description="WeNet's distortions.")
     reverb: RecordingOptions | None = Field(None, description="Room impulse responses.")

@@ -38,6 +38,8 @@ class Sample(NamedTuple):
     """What has been read so far: encoded audio or a matrix."""
     channel: int | None = None
     """The channel that the transcript is of, where a manifest tells."""
+    audio: tuple[str, int, int, int] | None = None
+    """Of a matrix, if asked for: its audio's shard, offset and size, and the number of samples."""
 
     def field(self, name: str) -> Any:
         """A field's value, at the top or in `extra`; OSUM's filler `none` counts as missing."""

@@ -45,7 +45,7 @@ def from_osum(dataset_conf: Mapping[str, Any], *, echat: bool = False) -> Config
     """The `dataset_conf` of OSUM, or of OSUM-EChat."""
     conf = _Section(dataset_conf, "dataset_conf")
     config = _streaming(conf)
-    config["filter"] = _osum_limits(conf.section("filter_conf"), echat)
+    config |= _osum_filters(conf.section("filter_conf"), echat)
     config["text"] = {
         "osum_cleanup": True,
         "end_id": conf.take("eod_id"),
@@ -110,6 +110,9 @@ class _Section:
             wanted = "a number" if kind is Real else kind.__name__
             raise ConfigError(f"{self._name}.{key} must be {wanted}, not {value!r:.60}")
         return value
+
+    def peek(self, key: str, default: Any) -> Any:
+        return self._left.get(key, default)
 
     def ignore(self, *keys: str) -> None:
         for key in keys:
@@ -215,18 +218,30 @@ def _limits(section: _Section, min_frames: int, max_frames: int, max_tokens: int
     }
 
 
-def _osum_limits(section: _Section, echat: bool) -> Config:
-    section.ignore("min_output_input_ratio", "max_output_input_ratio")
-    limits = _limits(section, 0 if echat else 10, 1200, 250)
+def _osum_filters(section: _Section, echat: bool) -> Config:
+    """OSUM's filter, and where that of release 0.1.0 differed, whose states must still resume."""
+    shortest = section.peek("min_length", 0 if echat else 10)
+    limits = _limits(section, 10, 1200, 250)
     sequence = section.take("max_seq_len", 1000, Real)
-    return limits | {
+    needs_fields = section.take("filter_no_extra_info")
+    released = limits | {
+        "min_tokens_per_frame": section.take("min_output_input_ratio", 0),
+        "max_tokens_per_frame": section.take("max_output_input_ratio"),
+        "max_sequence": sequence,
+        "required": ["task", "lang"] if needs_fields else [],
+        "crop_tasks": ["<CAPTION>"],
+    }
+    ours = limits | {
+        "min_frames": shortest,
         # OSUM's token limits count the end id, and ours do not.
         "min_tokens": max(limits["min_tokens"] - 1, 0),
         "max_tokens": limits["max_tokens"] - 1,
         "max_sequence": sequence - echat * _ECHAT_TEMPLATE_TOKENS if sequence > 0 else None,
-        "required": ["task"] if section.take("filter_no_extra_info") else [],
+        "required": ["task"] if needs_fields else [],
         "crop_tasks": [] if echat else ["<CAPTION>"],
     }
+    former = {key: value for key, value in released.items() if value != ours.get(key)}
+    return {"filter": ours, "former_filter": former}
 
 
 def _batch(section: _Section, default_size: int) -> Config:

@@ -20,7 +20,7 @@ from arkwright.loader.whisper.tokens import WhisperTokens
 _FIXED_BY_THE_MODEL = (
     *("features", "cmvn", "feature_dither", "trailing_zeros", "audio.sample_rate"),
     *("text.end_id", "text.prompts", "text.speech_tokens", "pad.target"),
-    *("batch.max_frames", "batch.max_sequence"),
+    *("batch.max_frames", "batch.max_sequence", "former_filter"),
 )
 _REPLACED = ("feats", "feats_lengths", "target", "target_lengths", "output_type")
 _TEXTS_TO_JUDGE = 1000
@@ -33,6 +33,8 @@ class WhisperLoader(SpeechLoader):
     `processor` is a WhisperProcessor, or a model's Hub name or folder. `language` and `task` serve
     the rows that have no `lang` or `task` of their own; `languages` renames values of `lang`.
     """
+
+    _locates_audio = True
 
     def __init__(
         self,

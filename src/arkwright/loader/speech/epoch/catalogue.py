@@ -30,8 +30,10 @@ _SAMPLES_TO_LOOK_AT = 100
 
 
 class Catalogue:
-    def __init__(self, sources: Sources, labeller: Labeller, counts: EpochCounts) -> None:
-        self._labeller = labeller
+    def __init__(
+        self, sources: Sources, labeller: Labeller, counts: EpochCounts, locates_audio: bool = False
+    ) -> None:
+        self._labeller, self._locates_audio = labeller, locates_audio
         options = self._options = labeller.options
         self.shards: list[tuple[str, float]] = []
         """Each shard that has no manifest, with its weight."""
@@ -72,7 +74,7 @@ class Catalogue:
         # Whether a missing transcript is a fault is known only once another sample has one.
         later: list[tuple[list[Sample] | StoredSamples, float]] = []
         for source, weight in sources:
-            listing = read_list(source, self._options.audio)
+            listing = read_list(source, self._options.audio, self._locates_audio)
             self.shards += [(shard, weight) for shard in listing.shards]
             if listing.shards:
                 first = read_shard(listing.shards[0], self._options.read)

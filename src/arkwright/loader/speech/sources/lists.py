@@ -42,7 +42,7 @@ class ListContents(NamedTuple):
     manifest: Path | None = None
 
 
-def read_list(source: str, audio: InputOptions) -> ListContents:
+def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> ListContents:
     """Tell the kind of list from its name and first lines."""
     is_own, source = isinstance(source, OwnList), without_file_scheme(source)
     if _TAR_NAME.search(source):
@@ -70,7 +70,7 @@ def read_list(source: str, audio: InputOptions) -> ListContents:
             return _described_shards(shards, manifest, is_own)
         return ListContents(shards=tuple(location for _, location in shards))
     if manifest:
-        samples = _read_manifest(manifest, is_own).complete(samples, audio)
+        samples = _read_manifest(manifest, is_own).complete(samples, audio, locates_audio)
     return ListContents(samples, manifest=manifest)
 
 

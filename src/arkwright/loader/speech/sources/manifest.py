@@ -49,7 +49,9 @@ class Manifest:
         del column
         self._release()
 
-    def complete(self, samples: Iterable[Sample], audio: InputOptions) -> Iterator[Sample]:
+    def complete(
+        self, samples: Iterable[Sample], audio: InputOptions, locates_audio: bool
+    ) -> Iterator[Sample]:
         """Add lengths, metadata and places in shards. Whatever the list says itself is kept."""
         # Raw lists name the originals, even of a split that keeps only copies at other speeds.
         numbers = {
@@ -66,6 +68,14 @@ class Manifest:
             for sample in block:
                 if sample.key in numbers and _agrees(sample, row := next(rows)):
                     sample = _completed(sample, row, audio, exists)
+                    if (
+                        locates_audio
+                        and sample.kind == MATRIX
+                        and row["shard"]
+                        and exists(row["shard"])
+                    ):
+                        place = self._here(row["shard"]), row["audio_offset"], row["audio_size"]
+                        sample = sample._replace(audio=(*place, row["num_samples"]))
                 else:
                     strangers.append(sample.origin)
                 yield _moved(sample, self._here(sample.path))
