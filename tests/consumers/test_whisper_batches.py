@@ -149,6 +149,7 @@ def test_tokens_are_the_processors(tmp_path, processor):
         ("Good day", {"lang": "German", "task": "translate"}, "de", "translate"),
         ("Olá", {"lang": "pt-BR"}, "pt", "transcribe"),
         ("Grüezi", {"lang": "gsw"}, "de", "transcribe"),
+        ("Good night", {"extra": {"lang": "it", "task": "translate"}}, "it", "translate"),
     ]
     spoken = [said(n, text=text, **fields) for n, (text, fields, *_) in enumerate(cases)]
     source = write_split(tmp_path, spoken)

@@ -4,9 +4,9 @@ import kaldiio
 import numpy as np
 import pytest
 import yaml
-from loader.corpus import Characters, assert_same_batches, said, write_lines, write_split
+from loader.corpus import Characters, assert_same_batches, keys_of, said, write_lines, write_split
 
-from arkwright.errors import ConfigError
+from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader import SpeechLoader
 from arkwright.loader.speech.wenet import from_collate_conf, from_osum, from_wenet
 
@@ -98,6 +98,77 @@ def test_osums_limits_count_the_end_id_and_no_ratio(tmp_path, echat):
     source = write_split(tmp_path, [said(count, text="a" * count) for count in range(1, 7)])
     (batch,) = SpeechLoader(source, Characters(), from_osum(conf, echat=echat))
     assert sorted(batch["target_lengths"]) == [3, 4, 5]
+
+
+# What release 0.1.0 saved after one batch of `osum_loader`, with and without a manifest. Then the
+# utterances that it served in the rest of that epoch, and in the next.
+RELEASED = {
+    True: (
+        {"data_and_settings": "c6f103e1b30d5f25"},
+        [19, 9, 4, 13, 22, 12, 2, 6, 1],
+        [9, 4, 19, 12, 6, 1, 18, 22, 2, 13, 3, 8],
+    ),
+    False: (
+        {"data_and_settings": "4a1e8af66cecf3c1", "rank": 0, "lanes": [[1, 1]], "next_lane": 0},
+        [2, 6, 1, 18, 22, 12, 19, 4, 9],
+        [8, 12, 2, 22, 6, 1, 3, 13, 18, 19, 4, 9],
+    ),
+}
+AFTER_ONE_BATCH = {"seed": 0, "world_size": 1, "epoch": 0, "consumed": 1}
+
+
+def osum_loader(folder, manifest=True, echat=False, **changes):
+    spoken = [
+        said(n, 1200 + 400 * (n % 5), "x" * (1 + n % 6), task="<TRANSCRIBE>", **lang)
+        for n in range(24)
+        for lang in [{"lang": "en"} if n % 7 else {}]
+    ]
+    limits = {"token_max_length": 5, "max_output_input_ratio": 0.4, "filter_no_extra_info": True}
+    prompts = write_lines(folder / "prompts.yaml", ["<TRANSCRIBE>: [say]"])
+    conf = {"filter_conf": limits | changes, "batch_conf": {"batch_size": 3}, "eod_id": 1}
+    config = from_osum(conf | {"prompt_conf_path": str(prompts)}, echat=echat)
+    return SpeechLoader(write_split(folder, spoken, manifest=manifest), Characters(), config)
+
+
+def numbers_of(batches):
+    return [int(key[2:]) for key in keys_of(batches)]
+
+
+@pytest.mark.parametrize(("manifest", "echat"), [(True, False), (True, True), (False, False)])
+def test_the_releases_osum_states_resume(tmp_path, caplog, manifest, echat):
+    state, rest, next_epoch = RELEASED[manifest]
+    loader = osum_loader(tmp_path, manifest, echat)
+    own_state, own_epoch = loader.state_dict(), numbers_of(loader)
+    assert set(own_epoch) != set(next_epoch)
+    loader.load_state_dict(AFTER_ONE_BATCH | state)
+    assert numbers_of(loader) == rest
+    assert '"max_tokens": 5' in caplog.text
+    loader.set_epoch(1)
+    later = osum_loader(tmp_path, manifest, echat)
+    later.load_state_dict(loader.state_dict())
+    assert numbers_of(loader) == numbers_of(later) == next_epoch
+    loader.load_state_dict(own_state)
+    assert numbers_of(loader) == own_epoch
+
+
+def test_workers_that_had_started_follow_the_releases_osum_state(tmp_path):
+    pytest.importorskip("torch")
+    from arkwright.loader.torch import TorchLoader
+
+    state, rest, _ = RELEASED[True]
+    batches = TorchLoader(osum_loader(tmp_path), num_workers=1, persistent_workers=True)
+    list(batches)
+    batches.load_state_dict(AFTER_ONE_BATCH | state)
+    assert numbers_of(batches) == rest
+
+
+@pytest.mark.parametrize(("changes", "seed"), [({"token_max_length": 6}, 0), ({}, 1)])
+def test_a_refused_osum_state_leaves_the_loader_as_it_was(tmp_path, changes, seed):
+    loader = osum_loader(tmp_path, **changes)
+    before = loader.state_dict()
+    with pytest.raises(ArkwrightError, match="Cannot resume"):
+        loader.load_state_dict(AFTER_ONE_BATCH | RELEASED[True][0] | {"seed": seed})
+    assert loader.state_dict() == before
 
 
 def test_echat_has_a_filter_of_its_own():

@@ -79,7 +79,7 @@ class WhisperLoader(SpeechLoader):
         seen, texts = set(), []
         for number, row in enumerate(rows.tolist()):
             sample = index[row]
-            fields = sample.fields.get("lang"), sample.fields.get("task")
+            fields = sample.field("lang"), sample.field("task")
             if (kind := repr(fields)) not in seen:
                 seen.add(kind)
                 self._tokens.row_prefix(sample.key, *fields)

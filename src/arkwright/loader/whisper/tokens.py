@@ -1,7 +1,7 @@
 """Whisper's tokens: start, language, task, the text and the end."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -65,10 +65,7 @@ class WhisperTokens:
             raise ArkwrightError(f"Key {key}: {error}.") from None
 
     def label(self, batch: Batch) -> Batch:
-        keys, missing = batch["keys"], [None] * len(batch["keys"])
-        prefixes = map(
-            self.row_prefix, keys, batch.get("lang", missing), batch.get("task", missing)
-        )
+        prefixes = map(self.row_prefix, batch["keys"], _field(batch, "lang"), _field(batch, "task"))
         rows = [
             [*prefix, *ids[:length], self._end]
             for prefix, ids, length in zip(
@@ -93,6 +90,14 @@ class WhisperTokens:
                 f"pass languages={{{str(language)!r}: CODE}}"
             )
         return code
+
+
+def _field(batch: Batch, name: str) -> Iterator[Any]:
+    """Each row's value, at the top or else in `extra`, as `Sample.field` finds it."""
+    for row in range(len(batch["keys"])):
+        value = batch[name][row] if name in batch else None
+        extra = batch["metadata"][row].get("extra") if "metadata" in batch else None
+        yield extra.get(name) if value is None and isinstance(extra, dict) else value
 
 
 def _bare(value: Any) -> str:
