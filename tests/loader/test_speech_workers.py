@@ -5,7 +5,7 @@ from itertools import islice
 import pytest
 from loader.corpus import SEQUENTIAL, assert_same_batches
 
-from arkwright.errors import ConfigError
+from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader import SpeechLoader
 from arkwright.loader.torch import TorchLoader
 
@@ -36,3 +36,20 @@ def test_a_spawned_worker_inherits_the_open_row_index(demo_results):
     loader.set_epoch(0)
     spawned = TorchLoader(loader, num_workers=1, multiprocessing_context="spawn")
     assert_same_batches(spawned, expected)
+
+
+def test_a_stream_is_not_replayed_by_other_workers(foreign_list):
+    def prepared(rank, workers):
+        config = {"batch": {"size": 2}, "stream_steps": 6}
+        batches = TorchLoader(
+            SpeechLoader(foreign_list, None, config, rank, 2), num_workers=workers
+        )
+        batches._feed.accelerated = True
+        return batches
+
+    state = prepared(0, 2).state_dict() | {"consumed": 3}
+    resumed = prepared(1, 2)
+    resumed.load_state_dict(state)
+    for saved in (state, resumed.state_dict()):
+        with pytest.raises(ArkwrightError, match="saved with 2 workers, not 1"):
+            prepared(1, 0).load_state_dict(saved)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from arkwright.errors import ArkwrightError
 from arkwright.loader.base import Batch, PlannedLoader, distributed_rank
 from arkwright.loader.workers import Workers
 
@@ -86,7 +87,7 @@ class Feed:
             return dict(self._replay)
         if self.accelerated and self.loader.world_size > 1 and self._can_replay:
             # All ranks write to one file, so they must write the same.
-            return PlannedLoader.state_dict(self.loader) | {"rank": None}
+            return PlannedLoader.state_dict(self.loader) | self._for_any_rank
         return self.loader.state_dict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -94,6 +95,11 @@ class Feed:
         loader, self._replay = self.loader, None
         # Frameworks save the state of one rank, and a stream's does not fit the others.
         if self._can_replay and state.get("rank", loader.rank) != loader.rank:
+            workers = self._for_any_rank["workers"]
+            if (saved := state.get("workers") or len(state.get("lanes", ()))) not in (0, workers):
+                raise ArkwrightError(
+                    f"Cannot resume: this stream was saved with {saved} workers, not {workers}."
+                )
             loader._check_state({**state, "rank": loader.rank})
             loader.set_epoch(state["epoch"])
             self.seek(state["consumed"])
@@ -108,9 +114,14 @@ class Feed:
         state = loader.state_dict() | {"consumed": step}
         if self._streams:
             loader._resumed, loader._finished = None, False
-            self._replay = state | {"rank": None}
+            self._replay = state | self._for_any_rank
         else:
             loader.load_state_dict(state)
+
+    @property
+    def _for_any_rank(self) -> dict[str, Any]:
+        """Marks a stream's state as one to replay. Its batches depend on the number of workers."""
+        return {"rank": None, "workers": self.options.get("num_workers") or 1}
 
     @property
     def _can_replay(self) -> bool:
