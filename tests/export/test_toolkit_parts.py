@@ -159,13 +159,14 @@ def test_espnets_splits_are_chosen_only_where_that_is_clear():
     roles = describe("espnet", splits=("train", "test", "dev")).settings["roles"]
     assert roles == {"train": "train", "valid": "dev"}
     assert describe("espnet", {"valid": "train"}, ["train"]).settings["roles"]["valid"] == "train"
-    for splits, options, wanted in [
-        (("train", "a", "b"), {}, "valid"),
-        (("train",), {}, "valid"),
-        (("train1", "train2", "dev"), {}, "train"),
-        (("train", "dev"), {"train": "other"}, "train"),
+    for splits, options, message in [
+        (("train", "a", "b"), {}, "^set `valid` to one of"),
+        (("train",), {}, "needs a split to validate on. Add one"),
+        (("train1", "train2"), {"train": "train1"}, "needs a split to validate on. Add one"),
+        (("train1", "train2", "dev"), {}, "^set `train` to one of"),
+        (("train", "dev"), {"train": "other"}, "no split 'other'; set `train` to one of"),
     ]:
-        with pytest.raises(ConfigError, match=f"set `{wanted}` to one of"):
+        with pytest.raises(ConfigError, match=message):
             describe("espnet", options, splits)
 
 

@@ -45,6 +45,11 @@ def describe(config: Config, options: Options) -> Export:
     splits, vocab = sorted(config.splits), config.vocab.saved_files()
     train = _choose("train", options.train, config.training_splits, splits)
     others = [it for it in splits if it not in (train, *config.training_splits)]
+    if options.valid is None and not others:
+        raise ConfigError(
+            "ESPnet needs a split to validate on. Add one, such as `dev`, or set `valid` to one "
+            f"of these to validate on training data: {', '.join(splits)}"
+        )
     valid = _choose("valid", options.valid, ["dev"] if "dev" in others else others, splits)
     has_statistics = config.features.enabled and "global" in config.cmvn.modes
     read = ["manifest.parquet", "token_ids", "utt2spk", "spk2utt"]
@@ -131,7 +136,8 @@ def _choose(option: str, given: str | None, likely: list[str], splits: list[str]
     if given is None and len(likely) == 1:
         return likely[0]
     if given is None or given not in splits:
-        raise ConfigError(f"set `{option}` to one of the splits: {', '.join(splits)}")
+        fault = "" if given is None else f"there is no split {given!r}; "
+        raise ConfigError(f"{fault}set `{option}` to one of the splits: {', '.join(splits)}")
     return given
 
 
