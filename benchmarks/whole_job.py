@@ -165,7 +165,6 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--lhotse-runs", type=int, default=1)
-    parser.add_argument("--share", type=float, default=1, help="of each case's hours")
     arguments = parser.parse_args()
     # As a job has it: without these, each utterance's arrays are faulted in again.
     spawned = os.environ | ONE_THREAD | KEEP_FREED_MEMORY
@@ -185,7 +184,7 @@ def main() -> None:
             "four": {"Snakemake, with one job that does nothing": bare_snakemake},
         }
         for name in arguments.cases:
-            case = CASES[name]._replace(hours=CASES[name].hours * arguments.share)
+            case = CASES[name]
             rows = measure(folder, case, ours | others[name], arguments.runs, arguments.lhotse_runs)
             print_table([case.title, "Seconds", "Times Arkwright's", "MB of a chunk job"], rows)
 
