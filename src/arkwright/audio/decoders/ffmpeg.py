@@ -177,10 +177,12 @@ def _arrays(items: Iterable[av.AudioFrame | Jump], min_length: int) -> Iterator[
             continue
         form, dtype = ("s16", "i2") if item.format.bits == 16 else ("flt", "f4")
         source = item.format.name, item.layout.name, item.sample_rate
-        if source not in converters:
+        # One channel is interleaved as it is, and setting up a converter takes a millisecond.
+        is_ready = item.layout.nb_channels == 1 and item.format.packed.name == form
+        if not is_ready and source not in converters:
             # Only the garbage collector frees one. A forked worker would wait for its threads.
             converters[source] = av.AudioResampler(form, threads=1)
-        for packed in converters[source].resample(item):
+        for packed in [item] if is_ready else converters[source].resample(item):
             length += packed.samples
             # A view of the interleaved frame; `to_ndarray` would copy it.
             plane: Any = packed.planes[0]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import lru_cache
 
 import av
 
@@ -59,7 +60,7 @@ class _Part:
         for packet in packets:
             position = position or packet.pos or 0
             data = bytes(packet)
-            size = frame_bytes(data)
+            size = frame_bytes(data[:3])
             if len(data) < size:
                 if not 0 < self._promised - self.window.size <= self._frame:
                     raise truncated("the last MP3 frame is incomplete")
@@ -84,6 +85,7 @@ class _Part:
             raise truncated(f"the header promises {self._promised:,} bytes, and there are {size:,}")
 
 
+@lru_cache(maxsize=1024)
 def frame_bytes(header: bytes) -> int:
     """The size of the frame that starts with `header`, or 0 if none does."""
     if len(header) < 3 or header[:2] < b"\xff\xe0":
@@ -100,7 +102,7 @@ def frame_bytes(header: bytes) -> int:
 def first_frame(window: Window) -> int | None:
     """Where the frames begin. Audio cut from a broadcast starts with the tail of one."""
     head = window.read(0, (_CONFIRMING_FRAMES + 1) * _MAX_FRAME_BYTES)
-    if frame_bytes(head):
+    if frame_bytes(head[:3]):
         return 0
     for start in range(1, min(_MAX_FRAME_BYTES, len(head))):
         position = start
