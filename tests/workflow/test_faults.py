@@ -143,7 +143,11 @@ def is_alive(process):
 
 def test_ctrl_c_is_no_failure_of_a_job(project):
     (project.folder / "hold").touch()
-    with (project.folder / "shown").open("w") as shown, running(project, stderr=shown) as run:
+    # One job at a time: Python itself prints a traceback if it is interrupted while it starts.
+    with (
+        (project.folder / "shown").open("w") as shown,
+        running(project, "-j1", stderr=shown) as run,
+    ):
         wait_for((project.folder / "started").exists)
         os.killpg(run.pid, signal.SIGINT)
         assert run.wait(120) != 0

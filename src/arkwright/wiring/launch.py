@@ -25,9 +25,12 @@ def _launch(name: str, arguments: list[str]) -> int:
         request = ([*map(os.fsencode, arguments)], dict(os.environb), os.getcwdb())
         server.sendall(marshal.dumps(request))
         return (server.recv(1) or b"\1")[0]  # a job that is killed sends nothing
-    except (OSError, KeyboardInterrupt):
+    except OSError:
         return 1
 
 
 if __name__ == "__main__":
-    sys.exit(_launch(sys.argv[1], sys.argv[2:]))
+    try:
+        sys.exit(_launch(sys.argv[1], sys.argv[2:]))
+    except KeyboardInterrupt:
+        sys.exit(1)
