@@ -23,7 +23,7 @@ def stable_hash(*parts: str | int) -> int:
 
 
 def stable_hashes(seed: int, keys: Iterable[str]) -> Iterator[int]:
-    """`stable_hash(seed, key)` of each, in a fifth of the time."""
+    """`stable_hash(seed, key)` of each, without a Python call for each."""
     return map(xxhash.xxh3_64_intdigest, map(str.encode, map(f"{seed}\0".__add__, keys)))
 
 

@@ -133,7 +133,7 @@ class Shelf:
         return np.concatenate([[0], changes, [len(self.keys)]])
 
 
-# These spell as `json` does, in a third of its time.
+# These spell as `json` does, without a call of its encoder for each value.
 def _plain_json(first: float, second: float | None, third: int | None) -> str:
     return f"{first},{second},{third}".replace("None", "null").lower()
 
