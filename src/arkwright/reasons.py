@@ -19,7 +19,18 @@ class Reason(StrEnum):
     TOO_LONG = "too_long"
     BAD_RATIO = "bad_ratio"
     DUPLICATE = "duplicate"
+    NO_SPEECH = "no_speech"
+    SPEECH_WITHOUT_TEXT = "speech_without_text"
+    TEXT_NOT_SPOKEN = "text_not_spoken"
+    WRONG_TRANSCRIPT = "wrong_transcript"
+    INVENTED_TEXT = "invented_text"
 
 
+# What cutting a recording is meant to leave out.
+_CUT_AWAY = frozenset(
+    {Reason.NO_SPEECH, Reason.SPEECH_WITHOUT_TEXT, Reason.TEXT_NOT_SPOKEN, Reason.INVENTED_TEXT}
+)
 # Rejects that the user asked for; they do not count against `filter.max_rejected`.
-DELIBERATE = frozenset({Reason.TOO_SHORT, Reason.TOO_LONG, Reason.BAD_RATIO, Reason.DUPLICATE})
+DELIBERATE = _CUT_AWAY | frozenset(
+    {Reason.TOO_SHORT, Reason.TOO_LONG, Reason.BAD_RATIO, Reason.DUPLICATE}
+)

@@ -1,0 +1,42 @@
+"""What a recogniser heard, and how a recording is cut. Times are in seconds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arkwright.reasons import Reason
+
+# Every model here listens at this rate.
+SAMPLE_RATE = 16000
+
+
+class Word(NamedTuple):
+    text: str
+    start: float
+    end: float
+    score: float = 1.0  # The model's confidence, from 0 to 1.
+
+
+class Piece(NamedTuple):
+    """A stretch of a recording that becomes an utterance. Its words have the recording's times."""
+
+    start: float
+    end: float
+    text: str = ""
+    words: Sequence[Word] = ()
+
+
+class LeftOut(NamedTuple):
+    """A stretch that becomes a reject or, without times, text that was never spoken."""
+
+    start: float | None
+    end: float | None
+    reason: Reason
+    detail: str = ""
+    text: str = ""
+
+
+class Cutting(NamedTuple):
+    """The pieces and the timed stretches left out cover the recording, with no gap or overlap."""
+
+    pieces: list[Piece]
+    left_out: list[LeftOut]
