@@ -171,5 +171,5 @@ def assert_same_as_fresh_run(project):
 
 def assert_same_files(ours, expected):
     assert any(name.endswith(".tar") for name in expected)
-    assert sorted(ours) == sorted(expected)
-    assert [name for name in expected if ours[name] != expected[name]] == []
+    differing = sorted(it for it in {*ours, *expected} if ours.get(it) != expected.get(it))
+    assert not differing, differing

@@ -18,13 +18,15 @@ def has_died_here(process: str) -> bool:
     host, _, pid = process.partition("-")
     if host != _HOST:
         return False
+    import psutil
+
     try:
-        os.kill(int(pid), 0)
-    except ProcessLookupError:
+        # In a container, it may be that nobody collects the orphans of a killed run.
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return True
-    except (PermissionError, ValueError, OverflowError):
-        pass
-    return False
+    except (psutil.AccessDenied, ValueError, OverflowError):
+        return False
 
 
 def peak_memory_mb() -> float:

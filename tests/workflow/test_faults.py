@@ -5,6 +5,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -13,6 +14,7 @@ import pytest
 from workflow_support import Project, assert_same_files, read_jsonl, snapshot, write_corpus
 
 from arkwright.cli.main import main
+from arkwright.store.tidy import remove_debris
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,12 @@ def running(project, *arguments, **options):
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
         run.wait()
+        wait_for(lambda: not any(is_in_group(it, run.pid) for it in psutil.process_iter()))
+
+
+def is_in_group(process, group):
+    with suppress(ProcessLookupError):
+        return os.getpgid(process.pid) == group and is_alive(process)
 
 
 def wait_for(condition):
@@ -84,6 +92,24 @@ def test_killing_everything_at_each_stage(project):
     main(["clean", str(project.results), "--delete"])
     assert sorted(project.results.glob("store/shards/*.record")) == packed != []
     assert "pack" not in project.run().jobs
+
+
+@pytest.mark.parametrize("is_collected", [True, False])
+def test_what_a_killed_job_was_writing_is_debris(tmp_path, is_collected):
+    """In a container, it may be that nobody collects the orphans of a killed run."""
+    writing = (
+        "import pathlib, sys; from arkwright.atomic import atomic_path\n"
+        "with atomic_path(pathlib.Path('text')) as it: it.touch(); print(); sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-uc", writing], cwd=tmp_path, **pipes) as job:
+        job.stdout.readline()
+        remove_debris(tmp_path)
+        assert len(os.listdir(tmp_path)) == 1
+        job.kill()
+        os.waitid(os.P_PID, job.pid, os.WEXITED | (0 if is_collected else os.WNOWAIT))
+        remove_debris(tmp_path)
+        assert os.listdir(tmp_path) == []
 
 
 def test_killing_snakemake_alone_while_its_jobs_go_on(project):
