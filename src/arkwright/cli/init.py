@@ -10,7 +10,7 @@ import yaml
 
 from arkwright.atomic import write_atomically
 from arkwright.bundle import HOME
-from arkwright.corpora.detect import audio_only_notes, detect
+from arkwright.corpora.detect import Survey, audio_only_notes, survey
 from arkwright.errors import ArkwrightError
 
 _CONFIG = Path("config/config.yaml")
@@ -34,6 +34,10 @@ _CONFIG_HEADER = """\
 # README.md in this folder lists every key.
 
 """
+_PACKED = (
+    "The audio lies inside tars or Parquet files. `raw_lists: false` leaves out the lists that "
+    "would need a loose copy of each utterance; the shards and features are still made."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,19 +55,14 @@ def run(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.folder
     files = _bundled("profiles", "config") | {Path("Snakefile"): _SNAKEFILE.encode()}
     if arguments.corpus is None:
-        files |= _bundled("demo")
-    else:
-        splits, notes = _detect_from(folder, arguments.corpus)
-        files[_CONFIG] = (_CONFIG_HEADER + _to_yaml(splits)).encode()
-        files = {name: content for name, content in files.items() if "examples" not in name.parts}
-    _write_new(folder, files)
-    if arguments.corpus is not None:
-        print(_to_yaml(splits))
-        for note in notes:
-            print(f"Note: {note}\n")
-        print(f"This is in {folder / _CONFIG}. Check it, then run:")
-    else:
+        _write_new(folder, files | _bundled("demo"))
         print(f"{folder / _CONFIG} names the demo corpus. To run it:")
+    else:
+        found = _survey_from(folder, arguments.corpus)
+        files[_CONFIG] = (_CONFIG_HEADER + _to_yaml(found)).encode()
+        _write_new(folder, {name: it for name, it in files.items() if "examples" not in name.parts})
+        _tell(found)
+        print(f"This is in {folder / _CONFIG}. Check it, then run:")
     print(f"  cd {shlex.quote(str(folder))} && snakemake -j 2")
 
 
@@ -76,24 +75,38 @@ def _bundled(*folders: str) -> dict[Path, bytes]:
     }
 
 
-def _detect_from(folder: Path, corpus: Path) -> tuple[dict[str, Any], list[str]]:
-    """The splits, and notes. Paths inside `folder` are relative, so that it can be moved."""
+def _survey_from(folder: Path, corpus: Path) -> Survey:
+    """Paths inside `folder` are relative, so that it can be moved."""
     # abspath would take `link/..` for the folder that holds the link.
     corpus = corpus.resolve() if ".." in corpus.parts else corpus.absolute()
-    splits = detect(corpus)
-    notes = audio_only_notes(splits)
-    for split in splits.values():
+    found = survey(corpus)
+    found.notes.extend(audio_only_notes(found.splits))
+    for split in found.splits.values():
         for source in split["sources"]:
             path = Path(source["path"])
             for top in (folder.absolute(), folder.resolve()):
                 if path.is_relative_to(top):
                     relative = str(path.relative_to(top))
                     source["path"] = f"./{relative}" if relative.startswith("~") else relative
-    return splits, notes
+    return found
 
 
-def _to_yaml(splits: dict[str, Any]) -> str:
-    return yaml.safe_dump({"splits": splits}, sort_keys=False, allow_unicode=True, width=1 << 20)
+def _to_yaml(found: Survey) -> str:
+    config: dict[str, Any] = {"splits": found.splits}
+    if found.is_packed:
+        config["raw_lists"] = False
+    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1 << 20)
+
+
+def _tell(found: Survey) -> None:
+    sources = (source for split in found.splits.values() for source in split["sources"])
+    formats = dict.fromkeys(source["format"] for source in sources)
+    print(f"Found the {' and '.join(formats)} format, for the splits {', '.join(found.splits)}:\n")
+    print(_to_yaml(found))
+    for line in found.passed_over:
+        print(f"Passed over: {line}\n")
+    for note in [*found.notes, *[_PACKED] * found.is_packed]:
+        print(f"Note: {note}\n")
 
 
 def _write_new(folder: Path, files: dict[Path, bytes]) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from arkwright.corpora.layouts import Found, Tree, first_audio, list_sources, sources_in
+from arkwright.corpora.layouts import first_audio, list_sources, sources_in
 from arkwright.corpora.names import split_suffix
+from arkwright.corpora.proposal import Found, Tree
 from arkwright.corpora.source import Source, list_folder, parent, walk
 from arkwright.corpora.transcript_files import DOCUMENT
 from arkwright.corpora.utterance import Utterance

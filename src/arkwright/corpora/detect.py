@@ -3,11 +3,13 @@
 import os
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from arkwright.corpora.advice import audio_only
-from arkwright.corpora.layouts import SPLIT_WORD, Found, list_sources, sources_in
+from arkwright.corpora.layouts import SPLIT_WORD, proposals_for, proposals_in
 from arkwright.corpora.options import ARCHIVE_SUFFIXES, FORMATS, SourceOptions
+from arkwright.corpora.passed_over import passed_over
+from arkwright.corpora.proposal import Found, Proposal
 from arkwright.corpora.registry import read_entries
 from arkwright.corpora.source import Source, walk
 from arkwright.corpora.utterance import Utterance
@@ -17,28 +19,49 @@ _ENOUGH_SPEAKERS = 5
 _DEV_SHARE = 0.05
 
 
-def detect(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The `splits` mapping for a corpus's folder or list file. Its paths begin with `path`."""
+class Survey(NamedTuple):
+    splits: dict[str, Any]
+    is_packed: bool
+    """Whether some source's audio lies inside tars or Parquet files."""
+    notes: list[str]
+    passed_over: list[str]
+
+
+def survey(path: str | os.PathLike[str]) -> Survey:
+    """What a corpus's folder or list file holds. The paths of its sources begin with `path`."""
     top = os.path.normpath(path)
     if not os.path.exists(top):
         raise ArkwrightError(f"{top}: no such file or folder")
-    if os.path.isdir(top):
-        sources = sources_in(top, {folder: files for folder, _, files in walk(top)})
-    elif top.lower().endswith(ARCHIVE_SUFFIXES) and not top.endswith(".tar"):
-        raise ArkwrightError(f"{top}: is an archive; unpack it and give the folder")
-    else:
-        sources = list_sources(top)
-    if not sources:
+    tree = {folder: files for folder, _, files in walk(top)} if os.path.isdir(top) else {}
+    if not (proposals := proposals_in(top, tree) if tree else proposals_for(top)):
+        if top.lower().endswith(ARCHIVE_SUFFIXES):
+            raise ArkwrightError(f"{top}: is an archive; unpack it and give the folder")
         raise ArkwrightError(
             f"{top}: found no audio files, and no list of them in a known format "
             f"({', '.join(FORMATS)}). A table needs a header with a column such as `path`"
+            + "".join(f"\nPassed over: {line}" for line in passed_over(top, tree, []))
         )
+    return Survey(
+        _splits(top, proposals),
+        any(it.is_packed for it in proposals),
+        list(dict.fromkeys(note for it in proposals for note in it.notes)),
+        list(passed_over(top, tree, proposals)),
+    )
+
+
+def detect(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The `splits` mapping for a corpus's folder or list file."""
+    return survey(path).splits
+
+
+def _splits(top: str, proposals: list[Proposal]) -> dict[str, Any]:
+    sources = [it.source for it in proposals]
     if len(sources) == 1 and _has_enough_speakers(sources[0]):
         return {
             "train": {"sources": [{**sources[0], "carve": "rest"}]},
             "dev": {"sources": [{**sources[0], "carve": {"share": _DEV_SHARE}}]},
         }
-    return {name: {"sources": found} for name, found in _name_splits(top, sources).items()}
+    return {name: {"sources": found} for name, found in _name_splits(top, proposals).items()}
 
 
 def audio_only_notes(splits: dict[str, Any]) -> list[str]:
@@ -59,12 +82,12 @@ def audio_only_notes(splits: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _name_splits(top: str, sources: list[Found]) -> dict[str, list[Found]]:
+def _name_splits(top: str, proposals: list[Proposal]) -> dict[str, list[Found]]:
     """Name each part as the corpus does, and see that one is called train."""
     splits: dict[str, list[Found]] = {}
     unnamed: list[Found] = []
-    for source in sources:
-        if name := _split_name(os.path.relpath(source["path"], top)):
+    for source, given, *_ in proposals:
+        if name := _plain(given) if given else _split_name(os.path.relpath(source["path"], top)):
             # VoxCeleb calls its training part dev.
             name = "train" if source["format"] == "voxceleb" and name == "dev" else name
             splits.setdefault(name, []).append(source)
@@ -80,9 +103,12 @@ def _name_splits(top: str, sources: list[Found]) -> dict[str, list[Found]]:
 def _split_name(path: str) -> str | None:
     for part in reversed(path.split("/")):
         if match := SPLIT_WORD.search(part):
-            name = part[match.start() :].partition(".")[0].lower()
-            return re.sub(r"[^a-z0-9_-]+", "_", name)
+            return _plain(part[match.start() :].partition(".")[0])
     return None
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^a-z0-9_-]+", "_", name.lower())
 
 
 def _open(found: Found) -> Source:

@@ -10,6 +10,7 @@ from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
 from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.proposal import Found, Proposal, Recogniser, Tree, files_in
 from arkwright.corpora.readers import jsonl, table
 from arkwright.corpora.readers.lhotse import KINDS, manifest_kind
 from arkwright.corpora.records import usual_role
@@ -32,48 +33,86 @@ _LISTS = (".scp", *jsonl.SUFFIXES, *table.SUFFIXES, *_BINARY_TABLES)
 _CLIP_FOLDERS = ("wavs", "wav", "audio", "clips")
 _ENTRIES_TO_TRY = 20
 
-Tree = dict[str, list[str]]
-"""The files of each folder."""
-Found = dict[str, Any]
-"""A source, as it is written in a configuration."""
+
+def _recognisers() -> Iterator[Recogniser]:
+    """The first that proposes anything wins, so the more particular ones come first."""
+    yield _lists
+    yield _known_trees
+    yield _tars
+    yield _audio_folders
+
+
+def _of_reader(format: str) -> Recogniser:
+    """`recognise`, in the module of a format's reader."""
+    recognise: Recogniser = import_module(f"arkwright.corpora.readers.{format}").recognise
+    return recognise
+
+
+def proposals_in(top: str, tree: Tree) -> list[Proposal]:
+    return next(filter(None, (recognise(top, tree) for recognise in _recognisers())), [])
+
+
+def proposals_for(path: str) -> list[Proposal]:
+    """The sources that a file is."""
+    folder, name = os.path.split(path)
+    tree = {folder or ".": [name]}
+    for recognise in _recognisers():
+        is_general = recognise in (_lists, _known_trees, _tars, _audio_folders)
+        if not is_general and (found := recognise(folder or ".", tree)):
+            return found
+    format = "shards" if path.endswith(".tar") else _list_format(path)
+    return [_listed(format, path)] if format else []
 
 
 def list_sources(path: str) -> list[Found]:
-    """The one source that a file is, or none."""
-    format = "shards" if path.endswith(".tar") else _list_format(path)
-    return [{"format": format, "path": path}] if format else []
+    return [it.source for it in proposals_for(path)]
 
 
 def sources_in(top: str, tree: Tree) -> list[Found]:
-    audio = {
+    return [it.source for it in proposals_in(top, tree)]
+
+
+def audio_in(tree: Tree) -> Tree:
+    return {
         folder: found
         for folder, files in tree.items()
         if (found := [name for name in files if split_suffix(name)[1] in AUDIO_SUFFIXES])
     }
 
-    def parts(format: str, depth: int, matches: Callable[[str], Any], within: Tree) -> list[Found]:
+
+def _known_trees(top: str, tree: Tree) -> list[Proposal]:
+    audio = audio_in(tree)
+
+    def parts(
+        format: str, depth: int, matches: Callable[[str], Any], within: Tree
+    ) -> list[Proposal]:
         """The folders `depth` above those that match, but none above the top."""
         found = []
         for folder in filter(matches, within):
             for _ in range(depth):
                 folder = folder if folder == top else os.path.dirname(folder)
             found.append(folder)
-        return [{"format": format, "path": folder} for folder in dict.fromkeys(found)]
+        return [Proposal({"format": format, "path": folder}) for folder in dict.fromkeys(found)]
 
     return (
-        _lists(tree)
-        or parts("librispeech", 2, lambda f: any(n.endswith(".trans.txt") for n in tree[f]), tree)
+        parts("librispeech", 2, lambda f: any(n.endswith(".trans.txt") for n in tree[f]), tree)
         or parts("aishell", 1, lambda f: audio[f][0].startswith("BAC009S"), audio)
         or parts("voxceleb", 2, lambda f: re.search(r"(^|/)id\d{5}$", parent(f)), audio)
-        or parts(
-            "shards", 0, lambda f: not audio and any(n.endswith(".tar") for n in tree[f]), tree
-        )
-        or _audio_folders(top, list(audio))
     )
 
 
-def _lists(tree: Tree) -> list[Found]:
-    paths: dict[str | None, list[str]] = {}
+def _tars(top: str, tree: Tree) -> list[Proposal]:
+    folders = [folder for folder, names in tree.items() if any(n.endswith(".tar") for n in names)]
+    if not folders or audio_in(tree):
+        return []
+    # The reader takes the tars of subfolders too.
+    outer = [f for f in folders if not f.startswith(tuple(other + "/" for other in folders))]
+    return [Proposal({"format": "shards", "path": folder}, is_packed=True) for folder in outer]
+
+
+def lists_in(tree: Tree) -> dict[str, list[str]]:
+    """The list files, by format."""
+    paths: dict[str, list[str]] = {}
     for folder, files in tree.items():
         recordings = {stem for stem, suffix in map(split_suffix, files) if suffix in AUDIO_SUFFIXES}
         for name in files:
@@ -82,11 +121,26 @@ def _lists(tree: Tree) -> list[Found]:
                 continue
             if name.lower().removesuffix(".gz").endswith(_LISTS) or name == "shards_list.txt":
                 path = os.path.join(folder, name)
-                paths.setdefault(_list_format(path), []).append(path)
+                if format := _list_format(path):
+                    paths.setdefault(format, []).append(path)
+    return paths
+
+
+def _lists(top: str, tree: Tree) -> list[Proposal]:
+    paths = lists_in(tree)
     for format in _LIST_FORMATS:
         if chosen := list(_without_repeats(format, paths.get(format, []))):
-            return [{"format": format, "path": os.path.normpath(path)} for path in chosen]
+            return [_listed(format, os.path.normpath(path), tree) for path in chosen]
     return []
+
+
+def _listed(format: str, path: str, tree: Tree | None = None) -> Proposal:
+    reads: list[str] = []
+    if format == "shards":
+        reads += files_in(tree or {}, lambda name: name.endswith(".tar"))
+    elif format == "lhotse" and manifest_kind(os.path.basename(path)) == "supervisions":
+        reads += files_in(tree or {}, lambda name: manifest_kind(name) == "recordings")
+    return Proposal({"format": format, "path": path}, is_packed=format == "shards", reads=reads)
 
 
 def _without_repeats(format: str, paths: list[str]) -> Iterator[str]:
@@ -167,8 +221,8 @@ def _table_format(path: str) -> str | None:
     return "table" if "audio" in map(usual_role, header) else None
 
 
-def _audio_folders(top: str, folders: list[str]) -> list[Found]:
-    if not folders:
+def _audio_folders(top: str, tree: Tree) -> list[Proposal]:
+    if not (folders := list(audio_in(tree))):
         return []
 
     def below(root: str) -> list[str]:
@@ -185,7 +239,8 @@ def _audio_folders(top: str, folders: list[str]) -> list[Found]:
     if all(SPLIT_WORD.search(name) for name in below(roots[0])):
         roots = [unwrapped(os.path.normpath(os.path.join(roots[0], n))) for n in below(roots[0])]
     # Where all the audio is in subfolders, those are most often speakers.
+    by_top = {"speaker_from": "top"}
     return [
-        {"format": "folder", "path": root} | ({} if "." in below(root) else {"speaker_from": "top"})
+        Proposal({"format": "folder", "path": root} | ({} if "." in below(root) else by_top))
         for root in roots
     ]
