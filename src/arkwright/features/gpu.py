@@ -14,20 +14,24 @@ from arkwright.errors import ArkwrightError
 _LOCK_FOLDER = Path("/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir())
 
 
-def choose_device(device: str) -> str:
-    """The torch device for a `device` option."""
-    return "cpu" if device == "cpu" else f"cuda:{_own_gpu()}"
+def choose_device(device: str, option: str = "features.device") -> str:
+    """The torch device for the value of a `device` option."""
+    if device == "cpu":
+        return device
+    import torch
+
+    if not torch.cuda.is_available():
+        raise ArkwrightError(
+            f"{option} is cuda, but {_why_no_gpu(torch.version.cuda)}. "
+            f"To compute on the CPU instead, set {option} to cpu."
+        )
+    return f"cuda:{_own_gpu()}"
 
 
 @cache
 def _own_gpu() -> int:
     import torch
 
-    if not torch.cuda.is_available():
-        raise ArkwrightError(
-            f"features.device is cuda, but {_why_no_gpu(torch.version.cuda)}. "
-            "To compute on the CPU instead, set features.device to cpu."
-        )
     # Torch lists only what CUDA_VISIBLE_DEVICES allows. Indices differ between jobs; UUIDs do not.
     visible = range(torch.cuda.device_count())
     return claim([str(torch.cuda.get_device_properties(i).uuid) for i in visible], _LOCK_FOLDER)

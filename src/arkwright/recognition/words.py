@@ -1,12 +1,19 @@
 """What a recogniser heard, and how a recording is cut. Times are in seconds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import regex
 
 from arkwright.reasons import Reason
 
 # Every model here listens at this rate.
 SAMPLE_RATE = 16000
+# Scripts that put no space between words. Recognisers give each of their characters as a word.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_NEEDLESS_SPACE = regex.compile(
+    rf"(?<={UNSPACED}[^\w\s]*) (?=[^\w\s]*(?:{UNSPACED}|\d))|(?<=\d) (?={UNSPACED})"
+)
 
 
 class Word(NamedTuple):
@@ -40,3 +47,8 @@ class Cutting(NamedTuple):
 
     pieces: list[Piece]
     left_out: list[LeftOut]
+
+
+def text_of(words: Iterable[Word]) -> str:
+    """The words as running text, with spaces where the script has them."""
+    return _NEEDLESS_SPACE.sub("", " ".join(word.text for word in words))

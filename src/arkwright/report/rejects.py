@@ -32,4 +32,18 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     Reason.TOO_LONG: ("too long", "Cut these up, or raise the maximum under `filter`."),
     Reason.BAD_RATIO: ("lengths too unequal", "Raise `filter.max_ratio` to keep these."),
     Reason.DUPLICATE: ("duplicate", "`filter.drop_duplicates` keeps only the first of each."),
+    Reason.NO_SPEECH: ("no speech", "These stretches hold silence, noise or music."),
+    Reason.SPEECH_WITHOUT_TEXT: (
+        "speech without text",
+        "No text matches what is said here. Add it to the transcript to keep these.",
+    ),
+    Reason.TEXT_NOT_SPOKEN: ("text not spoken", "This text was not heard in the recording."),
+    Reason.WRONG_TRANSCRIPT: (
+        "wrong transcript",
+        "Check that the text is this recording's, and that `recogniser.model` knows its language.",
+    ),
+    Reason.INVENTED_TEXT: (
+        "invented text",
+        "The model repeated itself, or wrote words for silence, noise or music.",
+    ),
 }
