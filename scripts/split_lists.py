@@ -13,7 +13,8 @@ with start_job(lists.ListSettings, builds_tables=True) as job:
     write_list(job, job.output.utt2spk, lists.keyed(manifest, "speaker"))
     write_list(job, job.output.spk2utt, lists.spk2utt(manifest, job.wildcards.split))
     write_list(job, job.output.utt2dur, lists.utt2dur(manifest))
-    write_list(job, job.output.data_list, lists.data_list(manifest, job.settings.metadata))
+    for path in job.output.data_list:
+        write_list(job, path, lists.data_list(manifest, job.settings.metadata))
     for path in job.output.shards_list:
         write_list(job, path, lists.shards_list(job.root, job.input.tables))
     warn_of_consumer_faults(manifest, job.settings.metadata, bool(job.output.shards_list))

@@ -11,5 +11,6 @@ with start_job(dict, builds_tables=True) as job:
     job.use_as("write_manifest")
     write_tokens(job, load_tokenizer(job.input.tokenizer[0].parent), manifest, tokens)
     write_list(job, job.output.token_ids, token_ids(manifest, tokens))
-    write_list(job, job.output.format_data, audio_list(manifest, tokens))
+    for path in job.output.format_data:
+        write_list(job, path, audio_list(manifest, tokens))
     write_row_index(job, manifest, tokens)

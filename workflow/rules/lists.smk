@@ -7,13 +7,13 @@ SPLIT_LISTS = (
     "utt2spk",
     "spk2utt",
     "utt2dur",
-    "data.list",
 )
+DATA_LIST = ["{split}/data.list"] if flow.config.raw_lists else []
 SHARDS_LIST = ["{split}/shards.list"] if flow.config.shards.enabled else []
 LISTS = [
     *flow.paths("{split}/{name}", split=SPLITS, name=SPLIT_LISTS),
     *flow.paths("{split}/utt2uniq", split=PERTURBED_SPLITS),
-    *flow.paths(*SHARDS_LIST, split=SPLITS),
+    *flow.paths(*DATA_LIST, *SHARDS_LIST, split=SPLITS),
 ]
 
 
@@ -86,7 +86,7 @@ rule split_lists:
         utt2spk=flow.path("{split}/utt2spk"),
         spk2utt=flow.path("{split}/spk2utt"),
         utt2dur=flow.path("{split}/utt2dur"),
-        data_list=flow.path("{split}/data.list"),
+        data_list=flow.paths(*DATA_LIST),
         shards_list=flow.paths(*SHARDS_LIST),
     log:
         flow.path("logs/split_lists/{split}.log"),

@@ -1,5 +1,6 @@
 TOKENIZER = flow.paths("vocab/{name}", name=flow.config.vocab.saved_files())
 VOCAB = [*TOKENIZER, flow.path("vocab/speakers.txt")] if SPLITS else []
+FORMAT_DATA = ["{split}/format.data"] if flow.config.raw_lists else []
 
 
 rule vocab:
@@ -11,9 +12,7 @@ rule vocab:
 rule tokens:
     """Token ids."""
     input:
-        flow.target(
-            "tokens", VOCAB, flow.paths("{split}/token_ids", "{split}/format.data", split=SPLITS)
-        ),
+        flow.target("tokens", VOCAB, flow.paths("{split}/token_ids", *FORMAT_DATA, split=SPLITS)),
 
 
 if VOCAB:
@@ -55,7 +54,7 @@ rule token_ids:
         tokenizer=TOKENIZER,
     output:
         token_ids=flow.path("{split}/token_ids"),
-        format_data=flow.path("{split}/format.data"),
+        format_data=flow.paths(*FORMAT_DATA),
         tokens=flow.path("store/tokens/{split}.parquet"),
     log:
         flow.path("logs/token_ids/{split}.log"),

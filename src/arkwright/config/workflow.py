@@ -156,6 +156,11 @@ class Config(Settings):
         "of the source, but not a speaker alone. `always`: also speaker and duration. "
         "`never`: nothing.",
     )
+    raw_lists: bool = Field(
+        default=True,
+        description="Write `data.list` and `format.data`. They need a WAV copy of each utterance "
+        "that is not in a plain file, such as one in a tar or in Parquet.",
+    )
     audio: AudioOptions = Field(default_factory=AudioOptions, description="Decoding.")
     text: TextOptions = Field(default_factory=TextOptions, description="Transcripts.")
     filter: FilterOptions = Field(default_factory=FilterOptions, description="What is rejected.")

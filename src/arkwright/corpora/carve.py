@@ -44,7 +44,9 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
         options = listing.options
         if options.carve is not None:
             places = (it and os.path.realpath(it) for it in (options.archive, options.path))
-            groups.setdefault((options.format, *places), []).append(listing)
+            groups.setdefault((options.format, options.split, options.subset, *places), []).append(
+                listing
+            )
     for group in groups.values():
         requests = {split: options.carve for split, _, options in group if options.carve}
         place = group[0].options.archive or group[0].options.path

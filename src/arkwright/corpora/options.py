@@ -93,6 +93,12 @@ class SourceOptions(Settings):
         description="Take only some speakers of this source: `{share: 0.05}`, `{hours: 2}`, or "
         "`rest` for those that no other split takes.",
     )
+    split: str | None = Field(
+        None, min_length=1, description="Which of the dataset's own splits, if it has several."
+    )
+    subset: str | None = Field(
+        None, min_length=1, description="Which of its subsets, if it has several and no default."
+    )
     encoding: Encoding = Field(
         None, description="Of text files that are not UTF-8 and have no byte-order mark."
     )

@@ -56,7 +56,11 @@ def plan_copies(job: Job[CopyPlanSettings], plans: list[Path], orders: list[Path
     columns, copies = [*_SAMPLES, *copying.columns], []
     for split, audio, table in progress(chunks, "chunks", len(chunks)):
         if rows := [tuple(row.values()) for row in rows_of(table, columns)]:
-            name = digest(module, copying, audio, rows)
+            # An export may name the copies that raw lists have, and needs its own without them.
+            lacks_files = any(
+                it["audio_path"].null_count for it in read_batches(table, ["audio_path"])
+            )
+            name = digest(module, copying, audio, rows, *["no raw lists"] * lacks_files)
             copies.append(PlannedCopy(name, split, audio, job.relative(table)))
     return json.dumps(CopyPlan(module, copying.settings, columns, copies))
 

@@ -13,7 +13,7 @@ def first_sample_in_place(row: Row) -> int | None:
     """Where in `audio_path` libsndfile finds exactly our samples, or None if it does not."""
     path, rate, length = row["audio_path"], row["sample_rate"], row["num_samples"]
     # Consumers choose a decoder by the suffix.
-    if row["speed"] != 1 or os.path.splitext(path)[1] not in (".wav", ".flac"):
+    if row["speed"] != 1 or not path or os.path.splitext(path)[1] not in (".wav", ".flac"):
         return None
     first = math.floor((row["start"] or 0) * rate + 0.5)
     try:

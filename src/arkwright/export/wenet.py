@@ -49,13 +49,20 @@ def describe(config: Config, options: Options) -> Export:
         )
     splits, vocab = sorted(config.splits), config.vocab.saved_files()
     has_shards = config.shards.enabled and not options.speakers
+    if not has_shards and not config.raw_lists:
+        raise ConfigError(
+            "without shards, or with `speakers`, WeNet trains from raw lists; set `raw_lists: true`"
+        )
     copied = {SPEAKERS: f"vocab/{SPEAKERS}"}
     if "global" in config.cmvn.modes:
         copied[CMVN] = f"cmvn/{CMVN}"
     if PIECE_MODEL in vocab:
         copied[PIECE_MODEL] = f"vocab/{PIECE_MODEL}"
     read = ["manifest.parquet", *["shards.list"] * has_shards]
-    written = ["raw.list", "raw.text", *["shard.list", "shard.text"] * has_shards]
+    written = [
+        *["raw.list", "raw.text"] * config.raw_lists,
+        *["shard.list", "shard.text"] * has_shards,
+    ]
     inputs = {*copied.values(), *(f"vocab/{name}" for name in vocab)}
     return Export(
         sorted(inputs) + [f"{split}/{name}" for split in splits for name in read],
@@ -67,6 +74,7 @@ def describe(config: Config, options: Options) -> Export:
             "shard_metadata": config.metadata if has_shards else None,
             "input_dim": config.features.dim,
             "dataset_conf": _dataset_conf(config, has_shards),
+            **({} if config.raw_lists else {"raw_lists": False}),
         },
     )
 
@@ -81,6 +89,7 @@ def export(
     shard_metadata: str | None,
     input_dim: int,
     dataset_conf: dict[str, Any],
+    raw_lists: bool = True,
 ) -> None:
     import yaml
 
@@ -106,8 +115,10 @@ def export(
             )
             job.write_lines(folder / split / "shard.text", wenet_lists.shard_text(manifest))
     for split, manifest in manifests.items():
-        job.write_lines(folder / split / "raw.list", wenet_lists.raw_list(manifest, has_speakers))
-        job.write_lines(folder / split / "raw.text", wenet_lists.raw_text(manifest))
+        if raw_lists:
+            lines = wenet_lists.raw_list(manifest, has_speakers)
+            job.write_lines(folder / split / "raw.list", lines)
+            job.write_lines(folder / split / "raw.text", wenet_lists.raw_text(manifest))
         if split not in training:
             wenet_lists.warn_of_cut_keys(manifest)
 

@@ -50,14 +50,16 @@ def shards_need_speakers(manifests: dict[str, Path], metadata: str) -> bool:
         if None in kinds:
             logger.warning(
                 f"Split {split} has utterances without a transcript, at which WeNet's reader of "
-                "shards stops. Use its raw.list: WeNet decodes them, and skips them in training."
+                "shards stops. Use its raw.list (`raw_lists: true`): WeNet decodes them, and skips "
+                "them in training."
             )
         else:
             found.update(map(bool, kinds))
     if len(found) > 1:
         logger.warning(
             "Only some utterances have a speaker in the shards, so WeNet fails on them with or "
-            "without a speaker table. Set `metadata: never`, or train from raw.list."
+            "without a speaker table. Set `metadata: never`, or train from raw.list "
+            "(`raw_lists: true`)."
         )
     return found == {True}
 

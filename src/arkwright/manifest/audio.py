@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from arkwright.audio.convert import convert, to_int16
-from arkwright.audio.decode import Clip, read_clip
+from arkwright.audio.decode import read_clip
 from arkwright.audio.source import AudioSource, Span
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.moved import find_stored
@@ -24,10 +24,12 @@ AUDIO_COLUMNS = [
 
 def read_samples(root: Path, row: Row, seconds: float = math.inf) -> np.ndarray:
     """The first `seconds` of a row's audio, from its shard or else from its source."""
-    if row["shard"] is None:
+    if row["shard"] is not None:
+        source, span, speed = _in_shard(root, row), Span(), 1.0
+    elif row["audio_path"] is not None:
         (source, span), speed = _in_source(root, row), row["speed"]
     else:
-        source, span, speed = _in_shard(root, row), Span(), 1.0
+        (source, span), speed = _as_commanded(root, row["wav_entry"]), row["speed"]
     if row["duration"] > seconds:
         span = span._replace(end=span.start + seconds * speed)
     clip = read_clip(source, span)
@@ -43,13 +45,13 @@ def decode_again(root: Path, row: Row, wav_scp: Callable[[str], str]) -> np.ndar
 
     `wav_scp` gives a key's value in that table; it is called only where the manifest falls short.
     """
-    source, span = _in_source(root, row)
-    is_copy = Path(source.location).is_relative_to(root / "store/audio")
-    if is_copy and row["source_rate"] * row["speed"] != row["sample_rate"]:
-        # The copy was rounded to 16 bits, and the workflow resampled what it had before that.
-        clip = _read_as_commanded(root, wav_scp(row["key"]))
+    path = row["audio_path"] and find_stored(root, row["audio_path"])
+    is_copy = path and Path(path).is_relative_to(root / "store/audio")
+    # A copy was rounded to 16 bits, and the workflow resampled what it had before that.
+    if not path or (is_copy and row["source_rate"] * row["speed"] != row["sample_rate"]):
+        clip = read_clip(*_as_commanded(root, wav_scp(row["key"])))
     else:
-        clip = read_clip(source, span)
+        clip = read_clip(*_in_source(root, row))
     found = xxhash.xxh3_64_hexdigest(to_int16(clip.samples).tobytes()), clip.sample_rate
     if found != (row["audio_hash"], row["source_rate"]):
         raise ArkwrightError("its recording has changed since the results were made")
@@ -65,7 +67,7 @@ def _in_source(root: Path, row: Row) -> tuple[AudioSource, Span]:
     return AudioSource(find_stored(root, row["audio_path"])), span
 
 
-def _read_as_commanded(root: Path, command: str) -> Clip:
+def _as_commanded(root: Path, command: str) -> tuple[AudioSource, Span]:
     """What `PYTHON -m arkwright wav --NAME=VALUE... PATH |` would decode. Nothing is run."""
     try:
         _, _, _, _, *flags, path, _ = shlex.split(command)
@@ -75,4 +77,4 @@ def _read_as_commanded(root: Path, command: str) -> Clip:
         channel = None if given.get("channel", "mix") == "mix" else int(given["channel"])
     except ValueError:
         raise ArkwrightError("its line in wav.scp is not as the workflow wrote it") from None
-    return read_clip(AudioSource(find_stored(root, path), offset, size), Span(start, end, channel))
+    return AudioSource(find_stored(root, path), offset, size), Span(start, end, channel)

@@ -31,11 +31,13 @@ def unused_chunk_files(root: Path) -> list[Path]:
     for path in inventory.unreadable:
         if path.suffix != RECORD_SUFFIX:
             raise ArkwrightError(f"{path} is lost, so what is in use is unknown; run snakemake")
-    records = {*inventory.records, *inventory.unreadable, *_made_by_an_unfinished_run(root)}
-    # A chunk's files share its record's stem. Kept audio bears the first part of it.
-    stems = {path.stem for path in records if path.suffix == RECORD_SUFFIX}
+    # A chunk's files share its record's stem. Its parts and kept audio bear the first part of it.
+    unlisted = {path.stem for path in (*inventory.unreadable, *_made_by_an_unfinished_run(root))}
     plans = (it.found(Planned) for it in inventory.records.values() if it.step == "plan_source")
-    stems |= {name.partition(".")[0] for plan in plans for name in plan["points_into"]}
+    unlisted |= {name.partition(".")[0] for plan in plans for name in plan["points_into"]}
+    stems = unlisted | {path.stem for path in inventory.records if path.suffix == RECORD_SUFFIX}
+    # Without raw lists, a chunk is in use and its kept audio is not.
+    audio_stems = stems | {stem.partition("-")[0] for stem in unlisted}
     stems |= {stem.partition("-")[0] for stem in stems}
     listed = {root / name for name in inventory.files}
     holds_listed = listed | {folder for path in listed for folder in path.parents}
@@ -44,7 +46,7 @@ def unused_chunk_files(root: Path) -> list[Path]:
         for folder in _CHUNK_FOLDERS
         for path in sorted((root / STORE / folder).glob("*"))
         if _OURS.fullmatch(path.name)
-        and path.name.partition(".")[0] not in stems
+        and path.name.partition(".")[0] not in (audio_stems if folder == "audio" else stems)
         and path not in holds_listed
     ]
 

@@ -109,6 +109,7 @@ class Chunks:
 
     def __init__(self, flow: Flow) -> None:
         self._flow, config, shards = flow, flow.config, flow.config.shards
+        self._raw_lists = _raw_lists_setting(config.raw_lists)
         self.pack = flow.chunk_step(
             "pack",
             "shards",
@@ -116,10 +117,14 @@ class Chunks:
             codec=shards.codec,
             utterances=shards.utterances,
             metadata=config.metadata,
+            **self._raw_lists,
         )
-        self.measure = flow.chunk_step("measure", "audio", "audio")
+        self.measure = flow.chunk_step("measure", "audio", "audio", **self._raw_lists)
         # Whichever job decodes first finds out what a chunk holds.
-        self.extract, self._twin = map(self._extract_step, (not shards.enabled, shards.enabled))
+        kinds = [(False, True), (True, True), (True, False)]
+        extracts = {kind: self._extract_step(*kind) for kind in kinds}
+        self.extract = extracts.pop((not shards.enabled, shards.enabled or config.raw_lists))
+        self._twins = list(extracts.values())
         self.computed = self.extract.pattern("{audio}")
         self.decoded = self.measure.pattern("{audio}")
         if shards.enabled:
@@ -141,6 +146,7 @@ class Chunks:
             "codec": codec,
             "python": None if codec == "wav" else sys.executable,
             "framing": framing or {"type": features.type},
+            **self._raw_lists,
         }
 
     def records(self, pattern: str, *splits: str) -> Any:
@@ -156,7 +162,7 @@ class Chunks:
     def shards_to_read(self, wildcards: Any) -> list[str]:
         """Features wait for a chunk's shards, but are not redone when only their text changes."""
         shards, audio = self._flow.config.shards, wildcards.audio
-        is_made = self.extract.is_done(audio) or self._twin.is_done(audio)
+        is_made = any(step.is_done(audio) for step in (self.extract, *self._twins))
         if (
             not shards.enabled
             or shards.codec == "opus"
@@ -166,12 +172,12 @@ class Chunks:
         return [self.pack.record(f"{audio}-{self._chunk(audio).labels}")]
 
     def same_features(self, wildcards: Any) -> list[str]:
-        """Those made with shards switched the other way, if they can stand in."""
+        """Those made with shards or raw lists switched the other way, if they can stand in."""
         is_needed = not self.extract.is_done(wildcards.audio) and not self.extract.is_forced()
-        is_there = is_needed and self._twin.is_done(wildcards.audio)
-        return [ancient(self._twin.record(wildcards.audio))] if is_there else []
+        done = [it for it in self._twins if is_needed and it.is_done(wildcards.audio)]
+        return [ancient(it.record(wildcards.audio)) for it in done[:1]]
 
-    def _extract_step(self, is_first: bool) -> ChunkStep:
+    def _extract_step(self, is_first: bool, raw_lists: bool) -> ChunkStep:
         features = self._flow.config.features
         options = features.model_dump(exclude={"enabled", "compress"})
         return self._flow.chunk_step(
@@ -182,6 +188,7 @@ class Chunks:
             keep=features.enabled,
             compress=features.compress and features.enabled,
             is_first=is_first,
+            **_raw_lists_setting(raw_lists),
         )
 
     def _plan(self, split: str) -> Plan:
@@ -195,6 +202,11 @@ class Chunks:
             plans = read_plans(self._flow.root).values()
             self._known = {it.audio: it for plan in plans for it in plan.chunks} | self._known
         return self._known[audio]
+
+
+def _raw_lists_setting(raw_lists: bool) -> dict[str, bool]:
+    """The default is left out, as the names of stored results have it."""
+    return {} if raw_lists else {"raw_lists": False}
 
 
 @cache

@@ -44,9 +44,10 @@ class Accepted(NamedTuple):
 class ChunkDecoder:
     """Yields a chunk's accepted utterances, and collects its index along the way."""
 
-    def __init__(self, job: Job[Any], audio: str) -> None:
+    def __init__(self, job: Job[Any], audio: str, raw_lists: bool = False) -> None:
+        """With `raw_lists`, it also writes the copies that those need."""
         self.decoding, self.entries = read_audio(job.root, audio)
-        self._job, self._audio = job, audio
+        self._job, self._audio, self._raw_lists = job, audio, raw_lists
         self._states = read_states(job.root, audio)
         self.index = ChunkIndex([], [])
 
@@ -117,7 +118,7 @@ class ChunkDecoder:
         if peak >= _FULL_SCALE:
             clipped = int(np.count_nonzero((samples >= _FULL_SCALE) | (samples <= -_FULL_SCALE)))
         is_kept = not self._trainers_can_read(entry, clip)
-        if is_kept:
+        if is_kept and self._raw_lists:
             with self._job.create(kept_path(self._job.root, self._audio, position)) as file:
                 file.write(*encode(samples, clip.sample_rate, "wav"))
         return Measured(

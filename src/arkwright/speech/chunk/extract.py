@@ -33,11 +33,14 @@ class ExtractSettings:
     compress: bool
     is_first: bool
     """No job decodes the chunk before this one, so it writes the index."""
+    raw_lists: bool = True
+    """Of the first job, which writes the copies that they need."""
 
 
 def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> None:
     """`shards` holds the record of the chunk's lossless shards, if it has any."""
-    settings, decoder = job.settings, ChunkDecoder(job, audio)
+    settings = job.settings
+    decoder = ChunkDecoder(job, audio, settings.is_first and settings.raw_lists)
     options, rate = settings.options, decoder.decoding.sample_rate
     engine = make_engine(options, rate, decoder.decoding.seed)
     index = read_index(shards[0]) if shards else None

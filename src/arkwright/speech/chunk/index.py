@@ -41,7 +41,7 @@ class Measured(NamedTuple):
     clipped: int
     audio_hash: str
     is_kept: bool
-    """Whether the store has a file of it, because a trainer could not read it from its source."""
+    """Whether raw lists name a copy in the store, as a trainer could not read the source."""
     is_kaldi_wav: bool
     """Whether Kaldi, given the source file, would read exactly our samples."""
     quirks: Sequence[str] = ()

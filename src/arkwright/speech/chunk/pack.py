@@ -25,10 +25,11 @@ class PackSettings:
     codec: Literal["wav", "flac", "opus"]
     utterances: int
     metadata: str
+    raw_lists: bool = True
 
 
 def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
-    decoder = ChunkDecoder(job, audio)
+    decoder = ChunkDecoder(job, audio, job.settings.raw_lists)
     decoding, all_labels = decoder.decoding, read_labels(job.root, labels)
     keys = [perturbed(entry.key, speed) for entry in decoder.entries for speed in decoding.speeds]
     shard_of = deal(keys, job.settings.utterances, decoding.seed)
@@ -58,9 +59,9 @@ def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
     job.record.facts = decoder.index.facts
 
 
-def measure_chunk(job: Job[Any], audio: str) -> None:
+def measure_chunk(job: Job[Any], audio: str, raw_lists: bool = True) -> None:
     """Only find out what a chunk holds, for a run that makes neither shards nor features."""
-    decoder = ChunkDecoder(job, audio)
+    decoder = ChunkDecoder(job, audio, raw_lists)
     for _ in decoder.utterances():
         pass
     decoder.save_index()

@@ -35,6 +35,7 @@ class TableSettings:
     python: str | None
     """What `wav.scp` runs, if there are no WAV shards."""
     framing: FeatureOptions
+    raw_lists: bool = True
 
 
 def chunk_table(root: Path, chunk: Chunk, record: Path, settings: TableSettings) -> pa.Table:
@@ -47,7 +48,9 @@ def chunk_table(root: Path, chunk: Chunk, record: Path, settings: TableSettings)
     speakers, texts, fields = _columns([labels[at] for at in positions], 3)
     channels = [decoding.channel if it.channel is None else it.channel for it in spans]
     kept = [
-        os.path.abspath(kept_path(root, chunk.audio, at)) if is_kept else None
+        os.path.abspath(kept_path(root, chunk.audio, at))
+        if is_kept and settings.raw_lists
+        else None
         for at, is_kept in zip(positions, found["is_kept"], strict=True)
     ]
     originals = {
@@ -143,7 +146,8 @@ def _audio(
 ) -> Columns:
     starts = [span.start for span in spans]
     ends = list(map(_end, spans, found["seconds"], found["sample_rate"]))
-    is_segment = [not (copy or span.is_whole) for copy, span in zip(kept, spans, strict=True)]
+    needs_copy = found["is_kept"]
+    is_segment = [not (copy or it.is_whole) for copy, it in zip(needs_copy, spans, strict=True)]
     recordings = list(map(partial(_recording, os.path.join(os.getcwd(), "")), sources))
     is_mono = [count == 1 for count in found["channels"]]
     taken = (
@@ -151,10 +155,15 @@ def _audio(
         for channel, instead in zip(channels, found["instead_of_mix"], strict=True)
     )
     return {
-        "audio_path": [copy or own for copy, own in zip(kept, recordings, strict=True)],
+        "audio_path": [
+            copy if is_needed else own
+            for copy, is_needed, own in zip(kept, needs_copy, recordings, strict=True)
+        ],
         "start": [it if cut else None for it, cut in zip(starts, is_segment, strict=True)],
         "end": [it if cut else None for it, cut in zip(ends, is_segment, strict=True)],
-        "channel": [None if copy or mono else 0 for copy, mono in zip(kept, is_mono, strict=True)],
+        "channel": [
+            None if copy or mono else 0 for copy, mono in zip(needs_copy, is_mono, strict=True)
+        ],
         "source_codec": found["codec"],
         "source_rate": found["sample_rate"],
         "source_channels": found["channels"],

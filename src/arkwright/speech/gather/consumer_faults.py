@@ -44,7 +44,8 @@ def warn_of_consumer_faults(manifest: Path, metadata: str, has_shards: bool) -> 
     extras = (extra for batch in suspects for extra in batch["extra"].to_pylist())
     if has_shards and any("speech_token" in json.loads(extra) for extra in extras):
         logger.warning(
-            "The shards hold speech tokens, which OSUM sees only in raw lists; give it data.list."
+            "The shards hold speech tokens, which OSUM sees only in raw lists; give it data.list "
+            "(`raw_lists: true`)."
         )
 
 

@@ -5,6 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from arkwright.audio.source import AudioSource, Span
+from arkwright.errors import ArkwrightError
 
 
 class Original(NamedTuple):
@@ -25,7 +26,12 @@ def wav_entry(
         return absolute(source.location)
     if in_shard:
         source, span, speed, channel = in_shard, Span(), 1.0, None
-    elif kept and (source.is_command or not source.location.isprintable()):
+    elif source.is_command or not source.location.isprintable():
+        if not kept:
+            raise ArkwrightError(
+                f"wav.scp cannot give the audio of {source.location!a} without a copy of it. "
+                "Set `raw_lists: true`, or write shards with the codec wav or flac."
+            )
         source, span, channel = AudioSource(kept), Span(), None
     options = {
         "offset": source.offset or None,
