@@ -8,19 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from arkwright.manifest.reader import numbers, weigh_bytes
+from arkwright.manifest.measures import count_letters
+from arkwright.manifest.reader import numbers
 
 _SILENT_DBFS = -50
 _CLIPPED_SHARE = 0.001
 _FASTEST, _SLOWEST = 35, 2.5
 # One short word may well fill a fraction of a second, or stand alone in a few seconds.
 _FEWEST_LETTERS, _FEWEST_SECONDS = 10, 3
-
-# By the first byte of each character. Kana, Han and Hangul stand for about three letters' speech,
-# so that one pair of limits serves every script.
-_LETTERS = np.ones(256, np.uint8)
-_LETTERS[0x80:0xC0] = 0
-_LETTERS[0xE3:0xEE] = 3
 
 
 class Level(IntEnum):
@@ -53,7 +48,7 @@ class Check(NamedTuple):
 
 def measure(batch: pa.RecordBatch) -> Measures:
     seconds = numbers(batch, "duration") * numbers(batch, "speed")
-    letters = weigh_bytes(batch, "text", _LETTERS)
+    letters = count_letters(batch)
     clipped = numbers(batch, "clipped") / (seconds * numbers(batch, "source_rate"))
     rate = np.where(letters > 0, letters / seconds, np.nan)
     return Measures(seconds, numbers(batch, "peak"), clipped, letters, rate)
