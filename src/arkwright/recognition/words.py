@@ -3,17 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import regex
-
 from arkwright.reasons import Reason
 
 # Every model here listens at this rate.
 SAMPLE_RATE = 16000
 # Scripts that put no space between words. Recognisers give each of their characters as a word.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_NEEDLESS_SPACE = regex.compile(
-    rf"(?<={UNSPACED}[^\w\s]*) (?=[^\w\s]*(?:{UNSPACED}|\d))|(?<=\d) (?={UNSPACED})"
-)
+_NEEDLESS_SPACE = rf"(?<={UNSPACED}[^\w\s]*) (?=[^\w\s]*(?:{UNSPACED}|\d))|(?<=\d) (?={UNSPACED})"
 
 
 class Word(NamedTuple):
@@ -51,4 +47,6 @@ class Cutting(NamedTuple):
 
 def text_of(words: Iterable[Word]) -> str:
     """The words as running text, with spaces where the script has them."""
-    return _NEEDLESS_SPACE.sub("", " ".join(word.text for word in words))
+    import regex  # Not above: the configuration imports this module.
+
+    return regex.sub(_NEEDLESS_SPACE, "", " ".join(word.text for word in words))

@@ -47,6 +47,8 @@ def _seam(earlier: list[Word], later: list[Word], start: float, end: float) -> t
     """How many of the earlier words to keep, and how many of the later ones to skip."""
     middle = (start + end) / 2
     later = [word for word in later if word.start < end]
+    if not earlier or not later:  # Whisper sometimes stops early, or starts late.
+        return len(earlier), 0
     # Best is a word that both heard, far from either's edge. Of "no no no", it is the same "no".
     agreed = [
         (abs(_middle(one) - middle), keep, skip)
