@@ -18,7 +18,7 @@ _LOOP_IN_WORD = re.compile(r"(.{1,12}?)\1{7}")
 _LEAST_SCORE = 0.25
 # Fast speech has some 25. A character of Chinese or Korean counts as its three bytes.
 _MOST_LETTERS_A_SECOND = 45
-# Whisper's times are loose: a word this near to a piece belongs to it. In seconds.
+# Whisper's times are loose: a word that reaches a piece, or is this near, belongs to it.
 _NEAR = 0.3
 # More seconds of speech than this between two words mean that the model passed over some.
 _MOST_WORDLESS = 1.5
@@ -59,12 +59,11 @@ def _shared_out(
     starts = [start for start, _ in spans]
     shares: list[list[int]] = [[] for _ in parts]
     for index, word in enumerate(heard if parts else ()):
-        # Whisper starts a word as early as the pause before it, so its end says more.
-        time = max((word.start + word.end) / 2, word.end - _NEAR)
+        time, reach = (word.start + word.end) / 2, max((word.end - word.start) / 2, _NEAR)
         at = max(bisect_right(starts, time) - 1, 0)
         if getattr(parts[at], "reason", None) == Reason.NO_SPEECH:
             sides = (time - spans[at][0], at - 1), (spans[at][1] - time, at + 1)
-            near = [side for side in sides if side[0] <= _NEAR and 0 <= side[1] < len(parts)]
+            near = [side for side in sides if side[0] <= reach and 0 <= side[1] < len(parts)]
             at = min(near, default=(0, at))[1]
         shares[at].append(index)
     return shares

@@ -106,9 +106,13 @@ def _runs(speech: Iterable[Span], total: int, most: int) -> Iterator[_Run]:
     for at, (start, end) in enumerate(spans):
         before = start - spans[at - 1][1] if at else 2 * start
         after = spans[at + 1][0] - end if at + 1 < len(spans) else 2 * (total - end)
-        spare = most - (end - start)
-        margin = _MARGIN if spare < 0 else min(_MARGIN, spare // 2)
-        yield _Run(start - min(margin, (before + 1) // 2), end + min(margin, after // 2), before)
+        # Margins take all of a short pause, and never make speech too long that would fit.
+        room = (most - (end - start)) // 2 if end - start <= most else most
+        early, late = (
+            min(half if half <= 1.5 * _MARGIN else _MARGIN, room)
+            for half in ((before + 1) // 2, after // 2)
+        )
+        yield _Run(start - early, end + late, before)
 
 
 def _divided(run: _Run, most: int, gaps: list[tuple[int, float]]) -> Iterator[_Run]:

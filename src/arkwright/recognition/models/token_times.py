@@ -1,24 +1,37 @@
 """When Whisper's tokens were spoken, from where its decoder attended to the audio."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from arkwright.recognition.words import SAMPLE_RATE, Word
 
 FRAME = 0.02  # Seconds.
-_SMOOTHING = 7  # Frames.
+_SMOOTHING, _LONGEST_TOKEN, _EDGE = 7, 50, 3  # Frames.
 # A frame is quiet if it is far below the word's loudest, or little above the background. In power.
 _BELOW_LOUDEST, _ABOVE_BACKGROUND = 0.01, 2
 _SHORTEST_PAUSE = 8  # Frames. Less may be the closure of a consonant.
 
 
-def token_edges(attention: np.ndarray) -> np.ndarray:
-    """When each token begins, in seconds, from weights by head, token and frame."""
+def token_times(attention: np.ndarray) -> list[tuple[float, float]]:
+    """The start and end of each token but the end mark, from weights by head, token and frame."""
     spread = attention.std(axis=1, keepdims=True) + 1e-9
     weights = (attention - attention.mean(axis=1, keepdims=True)) / spread
     weights = np.pad(weights, [(0, 0), (0, 0), (_SMOOTHING // 2,) * 2], mode="edge")
     smooth = np.sort(sliding_window_view(weights, _SMOOTHING, axis=2))[..., _SMOOTHING // 2]
-    return best_path(smooth.mean(axis=0)) * FRAME
+    edges = best_path(smooth.mean(axis=0)).tolist()
+
+    # The path also shares out silence, music, and speech that the model passed over.
+    attended = attention.mean(axis=0)
+    attended[:, :_EDGE] = attended[:, -_EDGE:] = 0  # Attention rests there when it has no aim.
+    times = []
+    for own, (first, last) in zip(attended, pairwise(edges), strict=False):
+        if last - first > _LONGEST_TOKEN:
+            first += int(sliding_window_view(own[first:last], _LONGEST_TOKEN).sum(axis=1).argmax())
+            last = first + _LONGEST_TOKEN
+        times.append((first * FRAME, last * FRAME))
+    return times
 
 
 def best_path(gain: np.ndarray) -> np.ndarray:
@@ -40,7 +53,7 @@ def best_path(gain: np.ndarray) -> np.ndarray:
 
 
 def without_pauses(words: list[Word], samples: np.ndarray) -> list[Word]:
-    """The path gives every pause to some token. A word keeps only its loudest run of sound."""
+    """Tokens have the pauses around them. A word keeps only its loudest run of sound."""
     size = round(FRAME * SAMPLE_RATE)
     power = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(axis=1)
     background = np.quantile(power[power > 0], 0.1) if power.any() else 0
@@ -53,11 +66,5 @@ def without_pauses(words: list[Word], samples: np.ndarray) -> list[Word]:
             runs = np.split(loud, np.flatnonzero(np.diff(loud) > _SHORTEST_PAUSE) + 1)
             run = first + runs[np.argmax([own[run].sum() for run in runs])]
             word = word._replace(start=int(run[0]) * FRAME, end=int(run[-1] + 1) * FRAME)
-        # Music, or speech that the model passed over, is given to the word after it.
-        trimmed.append(word._replace(start=max(word.start, word.end - _longest(word.text))))
+        trimmed.append(word)
     return trimmed
-
-
-def _longest(text: str) -> float:
-    """The seconds that slow speech may take."""
-    return 0.8 + sum(0.6 if letter.isdigit() else 0.12 for letter in text)

@@ -16,7 +16,7 @@ from arkwright.errors import ArkwrightError
 from arkwright.recognition.models.options import RecogniserOptions
 from arkwright.recognition.models.pretrained import PretrainedRecogniser
 from arkwright.recognition.models.spelling import Token, words_of
-from arkwright.recognition.models.token_times import FRAME, token_edges, without_pauses
+from arkwright.recognition.models.token_times import FRAME, token_times, without_pauses
 from arkwright.recognition.words import Word
 from arkwright.settings import suggestion
 
@@ -137,13 +137,13 @@ class WhisperRecogniser(PretrainedRecogniser):
             attention.append(
                 (queries[block.q_proj][before, own] @ keys.T * block.scaling).softmax(-1)
             )
-        edges = token_edges(torch.stack(attention).cpu().numpy()).tolist()
+        starts, ends = zip(*token_times(torch.stack(attention).cpu().numpy()), strict=True)
 
         hidden = state.last_hidden_state[0]
         likely = self._model.proj_out(hidden[before][:-1])[:, : self._end + 1].softmax(-1)
         scores = likely[range(len(ids)), ids].tolist()
         spellings = [self._spellings[token] for token in ids]
-        return words_of(map(Token, spellings, edges, edges[1:], scores))
+        return words_of(map(Token, spellings, starts, ends, scores))
 
 
 def _loops(ids: list[int]) -> bool:
