@@ -37,6 +37,8 @@ class Stream(NamedTuple):
     """Those met so far: it grows as blocks are read."""
     timed_blocks: Iterator[np.ndarray] | None = None
     """The same audio on its container's clock, if it has one. Only one of the two can be read."""
+    stated_seconds: float | None = None
+    """How long its container says that it is, which may be a guess."""
 
 
 Recording = Seekable | Stream

@@ -11,7 +11,7 @@ from arkwright.corpora.utterance import Entry, Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import duplicate_key
 from arkwright.manifest.fields import CATEGORIES
-from arkwright.reasons import Reason
+from arkwright.reasons import DELIBERATE, Reason
 
 MAX_EXCESS_FAULTS = 100_000
 """By how many a source's malformed entries may outnumber the others. Each is kept in memory."""
@@ -50,7 +50,7 @@ def _named(
             continue
         key = prefix + key
         if isinstance(entry, Reject):
-            if entry.reason not in _UNPAIRED:
+            if entry.reason not in _UNPAIRED and entry.reason not in DELIBERATE:
                 faults.count(entry, len(keys_so_far), is_named=True)
             entry = entry._replace(key=key)
         else:

@@ -19,6 +19,8 @@ class Header(NamedTuple):
     rate: int
     seconds: float | None
     """None where only decoding would tell."""
+    rough_seconds: float | None = None
+    """What the container says then."""
 
 
 class Headers:
@@ -91,7 +93,7 @@ class Headers:
             raise BadEntry(f"{audio.location}: {error}", error.reason) from None
         rate = recording.sample_rate
         if not isinstance(recording, Seekable):
-            return Header(rate, _stated_seconds(audio))
+            return Header(rate, _stated_seconds(audio), recording.stated_seconds)
         if audio.location.lower().endswith(".wav") and recording.length:
             width = os.path.getsize(audio.location) // recording.length
             self._wav_bytes_a_second = rate * width

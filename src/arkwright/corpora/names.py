@@ -69,6 +69,11 @@ def derive_key(parts: Sequence[str], speaker: str | None) -> str:
     return usable_name(key if key.isascii() else unicodedata.normalize("NFC", key))
 
 
+def times_in_key(start: float, end: float | None) -> str:
+    """In ms, and of one width, so that a recording's keys sort by time."""
+    return f"-{round(start * 1000):08}-" + ("end" if end is None else f"{round(end * 1000):08}")
+
+
 def split_suffix(name: str) -> tuple[str, str]:
     """A file name's stem, and its suffix in lower case without the dot."""
     stem, dot, suffix = name.rpartition(".")

@@ -13,6 +13,9 @@ from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, suggestion
 
 _OF_TIMED_LISTS = ("transcripts", "speaker", "audio_root", "time_unit", "shared_audio")
+_OF_CUES = (
+    "transcripts", "audio_root", "join_seconds", "join_gap", "pad_seconds", "local_speakers",
+)  # fmt: skip
 # Each format is read by `read` in the module of its name under `readers`. Beside the name are the
 # options that it takes on top of those that all formats do.
 FORMATS = {
@@ -26,6 +29,8 @@ FORMATS = {
     "ljspeech": {"transcripts", "speaker", "columns"},
     "voxceleb": set(),
     "lhotse": {"transcripts", "speaker", "audio_root", "allow_pipes"},
+    "timed": {*_OF_CUES, "speaker", "speaker_from", "speaker_pattern", "suffix", "tier"},
+    "tedlium": {*_OF_CUES},
     "shards": {"transcripts", "speaker", "audio_root"},
 }
 
@@ -70,6 +75,14 @@ Columns = Annotated[
     Annotated[dict[str, str | None], Tag("[roles]")] | Annotated[list[str], Tag("[names]")],
     Discriminator(lambda value: "[names]" if isinstance(value, list | tuple) else "[roles]"),
 ]
+_Name = Annotated[str, Field(min_length=1)]
+Names = (
+    Annotated[
+        Annotated[_Name, Tag("[name]")] | Annotated[list[_Name], Tag("[names]")],
+        Discriminator(lambda value: "[names]" if isinstance(value, list | tuple) else "[name]"),
+    ]
+    | None
+)
 
 
 class SourceOptions(Settings):
@@ -146,6 +159,28 @@ class SourceOptions(Settings):
         None,
         description="A regular expression, searched for in the audio's path below `path`, whose "
         "first group is the speaker.",
+    )
+    suffix: Names = Field(
+        None,
+        description="Which annotation files to read, by how their names end, as in `en.srt`. Of "
+        "a list, each recording takes the first that it has.",
+    )
+    tier: Names = Field(
+        None,
+        description="The tier of TextGrid and ELAN files to read, or a list of them. `*` in a "
+        "name stands for any characters.",
+    )
+    join_seconds: float | None = Field(
+        None, gt=0, description="Join a speaker's neighbouring cues, up to this length."
+    )
+    join_gap: float = Field(1.0, ge=0, description="The longest pause that cues are joined over.")
+    pad_seconds: float = Field(
+        0.0, ge=0, le=10, description="Widen each cue at both ends, up to halfway to the next."
+    )
+    local_speakers: bool | None = Field(
+        None,
+        description="Whether a speaker's name holds only within its recording. By default, true "
+        "for RTTM and Whisper's JSON.",
     )
     speaker: str | None = Field(None, min_length=1, description="For entries that name none.")
     lang: str | None = Field(None, description="The language of entries that name none.")
@@ -259,6 +294,11 @@ class SourceOptions(Settings):
                 raise ValueError(f"`{name}` is not for the {self.format} format, only for {takers}")
         if isinstance(self.columns, list) and self.format not in ("table", "ljspeech"):
             raise ValueError("`columns` must be a mapping here; a list is for table and ljspeech")
+        if (
+            self.join_seconds is None
+            and self.join_gap != type(self).model_fields["join_gap"].default
+        ):
+            raise ValueError("`join_gap` needs `join_seconds`")
         if self.speaker_from and self.speaker_pattern:
             raise ValueError("give `speaker_from` or `speaker_pattern`, not both")
         return self

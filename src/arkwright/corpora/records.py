@@ -9,7 +9,7 @@ from typing import Any
 
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.locate import AudioLocator, portable_path
-from arkwright.corpora.names import RESERVED_FIELDS, ROLES, derive_key, split_suffix
+from arkwright.corpora.names import RESERVED_FIELDS, ROLES, derive_key, split_suffix, times_in_key
 from arkwright.corpora.source import Source
 from arkwright.corpora.time_names import other_time_roles, unit_in
 from arkwright.corpora.timing import NO_UNITS, Timing, Units
@@ -197,8 +197,7 @@ class RecordReader:
         path = portable_path(written).replace("\\", "/").removeprefix(self._folder)
         stem = path if path[-1:].isdigit() and ":" in path else split_suffix(path)[0]
         if span.start or span.end is not None:
-            end = "end" if span.end is None else str(round(span.end * 1000)).zfill(8)
-            stem = f"{stem}-{str(round(span.start * 1000)).zfill(8)}-{end}"
+            stem += times_in_key(span.start, span.end)
         if span.channel is not None:
             stem += f"-c{span.channel}"
         return derive_key(stem.split("/"), speaker)

@@ -7,7 +7,7 @@ from arkwright.corpora.utterance import Utterance
 
 logger = logging.getLogger(__name__)
 _LINE = re.compile(r"\s*(\d{1,18}(?:[.,]\d+)?)\s+(\d{1,18}(?:[.,]\d+)?)(?:\s+(.*))?", re.DOTALL)
-_SILENCE = frozenset({"sil", "sp", "pau", "h#", "<sil>"})
+SILENCE = frozenset({"sil", "sp", "pau", "h#", "<sil>"})
 _FEWEST_SAMPLES = 1000
 
 
@@ -26,7 +26,7 @@ def without_times(lines: list[str]) -> str | None:
     if len(rows) == 1 and first and len(written) < 5:
         return None
     labels = (row[2].strip() for row in rows)
-    return " ".join(label for label in labels if label and label not in _SILENCE)
+    return " ".join(label for label in labels if label and label not in SILENCE)
 
 
 class TimedTranscripts:

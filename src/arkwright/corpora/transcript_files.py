@@ -12,15 +12,18 @@ _SUFFIXES = (".normalized.txt", ".original.txt", ".txt", ".lab")
 _AUDIO_FOLDER = re.compile(
     r"(wave?|audio|flac|mp3|clip|recording|speech|video)s?([_-]?\d\d\w*)?", re.IGNORECASE
 )
-_TEXT_FOLDERS = [
-    spell(name + plural)
-    for name in ("txt", "text", "transcript", "transcription")
-    for plural in ("", "s")
-    for spell in (str.lower, str.title, str.upper)
-]
 _MICROPHONE = re.compile(r"_mic\d$")
 _LEVELS_ABOVE = 1
 """How far above a source's path the folder that has a twin may be."""
+
+
+def spellings(*names: str) -> list[str]:
+    """How a folder of each name may be spelt."""
+    cases = (str.lower, str.title, str.upper)
+    return [spell(name + plural) for name in names for plural in ("", "s") for spell in cases]
+
+
+_TEXT_FOLDERS = spellings("txt", "text", "transcript", "transcription")
 
 
 def transcripts_in(folder: str, names: list[str]) -> dict[str, str]:

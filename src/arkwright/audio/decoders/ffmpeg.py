@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -32,6 +32,11 @@ _WOBBLE_SECONDS = 0.05
 PacketFilter = Callable[[Iterator[av.Packet]], Iterator[av.Packet]]
 
 
+class _Track(NamedTuple):
+    codec: str
+    seconds: float | None
+
+
 def open_ffmpeg(
     window: Window,
     resources: ExitStack,
@@ -50,7 +55,7 @@ def open_ffmpeg(
     parts = _decode(window, container, ends_cleanly, sift, codec_hint)
     resources.enter_context(closing(parts))
     opening = []
-    for codec, item in parts:  # noqa: B007
+    for track, item in parts:  # noqa: B007
         opening.append(item)
         if isinstance(item, av.AudioFrame):
             break
@@ -60,7 +65,8 @@ def open_ffmpeg(
     check_format(rate, channels)
     items = uniform(_arrays(chain(opening, (it for _, it in parts)), min_length), quirks)
     timed = None if container in _WITHOUT_CLOCK else clock.following_jumps(items, rate, quirks)
-    return Stream(codec, rate, channels, clock.ignoring_jumps(items, quirks), quirks, timed)
+    blocks = clock.ignoring_jumps(items, quirks)
+    return Stream(track.codec, rate, channels, blocks, quirks, timed, track.seconds)
 
 
 def prepare_decoder(decoder: av.CodecContext) -> None:
@@ -71,8 +77,8 @@ def prepare_decoder(decoder: av.CodecContext) -> None:
 
 def _decode(
     window: Window, name: str, ends_cleanly: bool, sift: PacketFilter, codec_hint: str
-) -> Generator[tuple[str, av.AudioFrame | Jump], None, None]:
-    """Yield the codec's name with each block of samples, and with each jump of the clock."""
+) -> Generator[tuple[_Track, av.AudioFrame | Jump], None, None]:
+    """Yield the track with each block of samples, and with each jump of the clock."""
     file = WindowFile(window)
     no_decoder = unsupported(codec_hint or f"the codec or layout of this {name} file")
     try:
@@ -87,6 +93,7 @@ def _decode(
                 raise no_decoder
             prepare_decoder(decoder)
             codec = name if name in ("wav", "aiff") else decoder.codec.canonical_name
+            track = _Track(codec, container.duration and container.duration / av.time_base)
             packets = sift(_packets(container.demux(stream), ends_cleanly))
             frames: Iterator[av.AudioFrame]
             frames = chain.from_iterable(map(decoder.decode, chain(packets, [None])))
@@ -102,7 +109,7 @@ def _decode(
                 items = clock.with_jumps(frames, origin, wobble, restarts=name == "ogg")
             for block in _gather(items):
                 file.raise_if_failed()
-                yield codec, block
+                yield track, block
     except av.error.MemoryError:
         raise corrupt("it asks for an impossible amount of memory") from None
     except (av.error.PatchWelcomeError, av.error.DecoderNotFoundError):

@@ -17,7 +17,7 @@ from arkwright.reasons import Reason
 
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
-    options, top = source.options, _unwrap(source)
+    options, top = source.options, unwrap(source)
     media, twins, timed = MediaFinder(source), TwinTrees(source), TimedTranscripts()
     # By absolute path, as a twin tree may be met again on the walk.
     unused: dict[str, Reject] = {}
@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
             transcripts = twin | transcripts
         used = set[str]()
         for stem, path in recordings:
-            speaker = _speaker(source, top, parts, path)
+            speaker = speaker_in_path(source, top, parts, path)
             found, matched = True, matched or speaker is not None
             key = derive_key((*parts, stem), speaker or options.speaker)
             utterance = Utterance(key, AudioSource(path), None, speaker, path)
@@ -51,7 +51,7 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
         used_twins.update(os.path.abspath(twin[stem]) for stem in used & twin.keys())
         for stem, path in transcripts.items():
             if stem not in used and not DOCUMENT.match(stem):
-                speaker = _speaker(source, top, parts, path) or options.speaker
+                speaker = speaker_in_path(source, top, parts, path) or options.speaker
                 key = derive_key((*parts, stem), speaker)
                 reject = Reject(key, Reason.NO_AUDIO, "no audio file has this name", path)
                 unused.setdefault(os.path.abspath(path), reject)
@@ -60,12 +60,18 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
     media.report()
     if not found:
         raise nothing_found(source, "audio or video files, such as .wav, .flac, .mp3 or .mp4")
-    if not matched and (options.speaker_pattern or options.speaker_from):
+    if not matched:
+        check_no_speaker_was_sought(source, top)
+
+
+def check_no_speaker_was_sought(source: Source, top: str) -> None:
+    options = source.options
+    if options.speaker_pattern or options.speaker_from:
         setting = "speaker_pattern" if options.speaker_pattern else "speaker_from"
         raise ArkwrightError(f"{top}: `{setting}` finds a speaker in none of the audio paths")
 
 
-def _unwrap(source: Source) -> str:
+def unwrap(source: Source) -> str:
     """The one folder that an archive wraps everything in, which belongs in no key."""
     if source.options.archive:
         folders, names = source.listing(source.path)
@@ -74,7 +80,7 @@ def _unwrap(source: Source) -> str:
     return source.path
 
 
-def _speaker(source: Source, top: str, parts: tuple[str, ...], path: str) -> str | None:
+def speaker_in_path(source: Source, top: str, parts: tuple[str, ...], path: str) -> str | None:
     options = source.options
     if options.speaker_pattern:
         match = re.search(options.speaker_pattern, "/".join((*parts, os.path.basename(path))))
