@@ -198,7 +198,7 @@ def test_nothing_listening(server, target):
 
 
 def test_bad_arguments(server, target):
-    for url in (target.as_uri(), "http://", "http://[/a.tar"):
+    for url in ("http://", "http://[/a.tar"):
         with pytest.raises(ArkwrightError, match="https URL"):
             download(url, CHECKSUM, target)
     for checksum in ("crc32:00000000", "sha256:abc", CHECKSUM[7:]):

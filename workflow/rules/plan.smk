@@ -15,44 +15,10 @@ rule plan:
         ),
 
 
-rule download:
-    """Fetch a source's archive. Local, as compute nodes often have no network."""
-    output:
-        record=speech_sources.download.record("{archive}"),
-    log:
-        flow.path("logs/download/{archive}.log"),
-    retries: 0
-    localrule: True
-    resources:
-        mem_mb=growing(500),
-        runtime=growing(720),
-    params:
-        job=speech_sources.download,
-    shell:
-        "{params.job} {log:q}"
-
-
-rule unpack:
-    """Unpack a source's archive into the store."""
-    input:
-        downloaded=speech_sources.downloaded,
-    output:
-        record=speech_sources.unpack.record("{archive}"),
-    log:
-        flow.path("logs/unpack/{archive}.log"),
-    resources:
-        mem_mb=growing(1000),
-        runtime=growing(240),
-    params:
-        job=speech_sources.unpack,
-    shell:
-        "{params.job} {log:q}"
-
-
 rule plan_source:
     """Read one source, and cut it into chunks. It is read again when a file that it saw changes."""
     input:
-        chunks=speech_sources.unpacked_records,
+        chunks=speech_sources.files.to_plan,
     output:
         plan=flow.path("store/plan/sources/{source}.json"),
         watchlist=flow.path("store/plan/sources/{source}.watchlist"),
@@ -72,7 +38,7 @@ rule plan_source:
             speech_sources.key,
             source=speech_sources.options,
             decoding=speech_sources.decoding,
-            unpacked=speech_sources.unpacked,
+            copies=speech_sources.files.copies,
             text=flow.config.text.model_dump(),
             seed=flow.config.seed,
             chunk_utterances=flow.config.chunks.utterances,

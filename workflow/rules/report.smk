@@ -33,7 +33,7 @@ rule provenance:
             "provenance",
             "provenance",
             "output",
-            config=flow.config.model_dump(),
+            config=flow.config.without_secrets(),
             stage_versions=STAGE_VERSIONS,
         ),
     shell:

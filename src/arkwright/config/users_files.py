@@ -23,7 +23,7 @@ def named_files(config: Config) -> Iterator[Named]:
     for name, split in config.splits.items():
         for number, source in enumerate(split.sources):
             key = f"splits.{name}.sources.{number}"
-            if source.archive is None and source.path is not None:
+            if source.archive is None and source.path is not None and not source.listed_url:
                 yield Named(key, source.path, "plan_source")
             elif source.archive is not None and not source.is_remote:
                 yield Named(key, source.archive, "unpack")

@@ -18,6 +18,7 @@ from arkwright.config.egs import EgsOptions
 from arkwright.config.export import Exports
 from arkwright.config.parallel import ParallelOptions
 from arkwright.corpora.carve import Listing, group_by_corpus
+from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.options import SourceOptions
 from arkwright.features.options import FeatureOptions
 from arkwright.settings import Settings, suggestion
@@ -193,6 +194,14 @@ class Config(Settings):
     def computes_features(self) -> bool:
         return self.features.enabled or bool(self.cmvn.modes)
 
+    def without_secrets(self) -> dict[str, Any]:
+        """Results get passed on, and a signed URL is a key to its owner's storage."""
+        values = self.model_dump()
+        for name, split in self.splits.items():
+            sources = [source.without_secrets().model_dump() for source in split.sources]
+            values["splits"][name]["sources"] = sources
+        return values
+
     @field_validator("output")
     @classmethod
     def _check_output(cls, output: str) -> str:
@@ -237,8 +246,8 @@ class Config(Settings):
         group_by_corpus(listings)
         results = Path(self.output).resolve()
         for name, _, source in listings:
-            _check_locale_can_name(source.archive or source.path or "")
-            if source.archive is None and source.path is not None:
+            _check_locale_can_name(public(source.archive or source.path or ""))
+            if source.archive is None and source.path is not None and not source.listed_url:
                 self._check_apart(name, source, Path(source.path).resolve(), results)
         return self
 

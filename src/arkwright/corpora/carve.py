@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
+from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.options import Carve, CarveSize, SourceOptions
 from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
 from arkwright.errors import ArkwrightError, ConfigError
@@ -49,7 +50,7 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
             )
     for group in groups.values():
         requests = {split: options.carve for split, _, options in group if options.carve}
-        place = group[0].options.archive or group[0].options.path
+        place = public(group[0].options.archive or group[0].options.path or "")
         if len(requests) < len(group):
             raise ConfigError(f"A split carves from {place} twice")
         first, *others = (

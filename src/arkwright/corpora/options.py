@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, model_validator
 
+from arkwright.corpora.fetch.patterns import check_url, is_pattern
+from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
 from arkwright.errors import ConfigError
 from arkwright.formats.encodings import Encoding
@@ -33,13 +35,18 @@ FORMATS = {
     "tedlium": {*_OF_CUES},
     "shards": {"transcripts", "speaker", "audio_root"},
 }
+# Those that read tars in place. Their modules have a `tars(source)` that lists them.
+TAR_FORMATS = {"shards"}
+# Those of which one file is enough, as it holds the audio.
+_WITH_AUDIO = {"shards", "huggingface"}
 
 if TYPE_CHECKING:
     Format = str
 else:
     Format = Literal[tuple(FORMATS)]
 
-ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".zip")
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
+ARCHIVE_SUFFIXES = (*TAR_SUFFIXES, ".zip")
 _CHECKSUM_DIGITS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 
@@ -92,14 +99,18 @@ class SourceOptions(Settings):
     path: str | None = Field(
         None,
         min_length=1,
-        description="The corpus's folder or list file. With `archive`, a path inside it.",
+        description="The corpus's folder or list file, or a URL or a pattern of URLs. "
+        "With `archive`, a path inside it.",
     )
     archive: str | None = Field(
-        None, min_length=1, description="A tar or zip file, or its http(s) URL, to unpack first."
+        None,
+        min_length=1,
+        description="A tar or zip file, or a URL or a pattern of URLs, to unpack first.",
     )
     checksum: str | None = Field(
         None,
-        description="Of the archive, as `sha256:HEX` (or md5, sha1, sha512). A URL needs one.",
+        description="Of the archive, as `sha256:HEX` (or md5, sha1, sha512). "
+        "With one, a URL is not looked at again once it is fetched.",
     )
     carve: Carve | None = Field(
         None,
@@ -196,6 +207,21 @@ class SourceOptions(Settings):
         return self.archive is not None and _SCHEME.match(self.archive) is not None
 
     @property
+    def listed_url(self) -> str | None:
+        """A URL whose files are known by their size and ETag, as there is no checksum."""
+        place = self.archive or self.path or ""
+        return place if self.checksum is None and _SCHEME.match(place) else None
+
+    @property
+    def needs_other_files(self) -> bool:
+        """Whether its `path`, if that is one file, is of no use alone."""
+        return self.format not in _WITH_AUDIO and self.audio_root is None
+
+    def without_secrets(self) -> Self:
+        places = {name: public(it) for name in ("path", "archive") if (it := getattr(self, name))}
+        return self.model_copy(update=places)
+
+    @property
     def named_columns(self) -> dict[str, str | None]:
         """The column of each role, where `columns` is a mapping."""
         return self.columns if isinstance(self.columns, dict) else {}
@@ -211,13 +237,9 @@ class SourceOptions(Settings):
         path = value.get("path") if isinstance(value, Mapping) else None
         if not isinstance(path, str) or value.get("archive") is not None:
             return value
-        if value.get("format") == "shards":
-            if _SCHEME.match(path):
-                raise ValueError(
-                    "shards are read from disk: download them, or give `archive` if the URL is "
-                    "an archive that holds them"
-                )
-        elif _SCHEME.match(path) or path.lower().endswith(ARCHIVE_SUFFIXES):
+        is_archive = public(path).lower().endswith(ARCHIVE_SUFFIXES)
+        is_archive |= _SCHEME.match(path) is not None and value.get("checksum") is not None
+        if is_archive and str(value.get("format")) not in TAR_FORMATS:
             return {**value, "path": None, "archive": path}
         return value
 
@@ -225,6 +247,11 @@ class SourceOptions(Settings):
     @classmethod
     def _expand_home(cls, path: str | None) -> str | None:
         return path and os.path.expanduser(path)
+
+    @field_validator("path", "archive")
+    @classmethod
+    def _check_url(cls, path: str | None) -> str | None:
+        return check_url(path) if path and _SCHEME.match(path) else path
 
     @field_validator("checksum")
     @classmethod
@@ -277,11 +304,8 @@ class SourceOptions(Settings):
             if self.checksum is not None:
                 raise ValueError("`checksum` belongs to an `archive`, and there is none")
             return self
-        if scheme := _SCHEME.match(self.archive):
-            if scheme[1].lower() not in ("http", "https"):
-                raise ValueError(f"only http and https URLs can be downloaded, not {scheme[1]}")
-            if self.checksum is None:
-                raise ValueError("a URL needs a `checksum`, such as sha256:HEX or md5:HEX")
+        if self.is_remote and self.checksum is not None and is_pattern(self.archive):
+            raise ValueError("`checksum` is of one archive, and this is a pattern; leave it out")
         if self.path and (os.path.isabs(self.path) or ".." in self.path.split("/")):
             raise ValueError("with `archive`, `path` must be a relative path inside the archive")
         return self

@@ -14,13 +14,15 @@ from arkwright.errors import ArkwrightError
 logger = logging.getLogger(__name__)
 
 
-def read_source(options: SourceOptions, watch: Callable[[str], None]) -> Iterator[Entry]:
+def read_source(
+    options: SourceOptions, watch: Callable[[str], None], plain_tar: Callable[[str], str] = str
+) -> Iterator[Entry]:
     """One utterance or one reject for each entry of a source. Audio is seldom opened.
 
     `watch` is given each file that is read or looked for, and each folder that is listed, before
     that happens. While none of those changes, the result stays the same.
     """
-    return _with_advice(Source(options, watch))
+    return _with_advice(Source(options, watch, plain_tar))
 
 
 def read_entries(source: Source) -> Iterator[Entry]:

@@ -15,11 +15,18 @@ _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found")
 class Source:
     """Everything that is read, listed or looked for through this class is reported to `watch`."""
 
-    def __init__(self, options: SourceOptions, watch: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        options: SourceOptions,
+        watch: Callable[[str], None],
+        plain_tar: Callable[[str], str] = str,
+    ) -> None:
         if options.path is None:
             raise ArkwrightError(f"{options.archive}: must be unpacked before it is read")
         self.options = options
         self.watch = watch
+        self.plain_tar = plain_tar
+        """Where a tar's members can be read in place: itself, or its decompressed copy."""
         self.path = options.path.rstrip("/") or "/"
         self.wants_transcripts = options.transcripts is not False
         self.has_transcripts = bool(options.transcripts)

@@ -3,14 +3,12 @@
 import json
 import platform
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from arkwright import FORMAT_VERSION, __version__
-from arkwright.corpora.fetch.urls import shown
 from arkwright.store.job import Job
 from arkwright.store.names import STAGE_VERSIONS
 
@@ -30,14 +28,9 @@ def write_provenance(job: Job[ProvenanceSettings], path: Path) -> None:
     for name in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             packages[name] = metadata.version(name)
-    # Results get passed on, and a signed URL is a key to its owner's storage.
-    config = deepcopy(job.settings.config)
-    for split in config["splits"].values():
-        for source in split["sources"]:
-            source["archive"] = source["archive"] and shown(source["archive"])
     provenance = {
         "format_version": FORMAT_VERSION,
-        "config": config,
+        "config": job.settings.config,
         "stage_versions": STAGE_VERSIONS,
         "packages": packages,
     }

@@ -3,6 +3,13 @@
 from typing import Any, NotRequired, TypedDict
 
 
+class Copied(TypedDict):
+    origin: str
+    """The same for all versions of the file."""
+    shown: str
+    has_archives_inside: bool
+
+
 class Planned(TypedDict):
     points_into: list[str]
     """The files in the store that the source takes audio from."""

@@ -18,6 +18,7 @@ TABLES = f"{STORE}/tables"
 EXPORT = "export"
 EXPORT_PLANS = f"{STORE}/export_plan"
 RECORD_SUFFIX = ".record"
+DOWNLOAD_SUFFIX, PLAIN_SUFFIX, UNPACKED_SUFFIX = ".download", ".tar", ".unpacked"
 WHOLE_RUN = "all"
 _COPIED_AUDIO = re.compile(rf"(?:{STORE}/{EXPORT}|{EXPORT}/[^/]+)/.+\.(?:wav|flac|tar|parquet)")
 
@@ -48,6 +49,10 @@ def beside(record: Path, suffix: str) -> Path:
 
 def gathering_record_path(root: Path, step: str, scope: str = WHOLE_RUN) -> Path:
     return root / RECORDS / step / f"{scope}.json"
+
+
+def links_path(mirror: str) -> str:
+    return f"{STORE}/sources/{mirror}.links.json"
 
 
 def is_public(name: str) -> bool:

@@ -10,12 +10,12 @@ from snakemake.io import ancient
 
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.hashing import digest
-from arkwright.speech.plan.archives import Archive, find_archive, lost_file
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, chunk_records, read_plan, read_plans
 from arkwright.speech.plan.screens import configured_screens
 from arkwright.store.names import SOURCE_PLANS
 from arkwright.store.watch import has_changed
 from arkwright.wiring.flow import ChunkStep, Flow
+from arkwright.wiring.source_files import SourceFiles
 
 
 class Sources:
@@ -32,10 +32,7 @@ class Sources:
         groups += group_by_corpus(listings)
         self._names = {one[:2]: _name(group[0]) for group in groups for one in group}
         self.groups = {_name(group[0]): group for group in groups}
-        archives = (find_archive(group[0].options) for group in groups)
-        self._archives = {archive.name: archive for archive in archives if archive}
-        self.download, self.unpack = (self._archive_step(name) for name in ("download", "unpack"))
-        self.unpack.also_check = _why_unpack_again
+        self.files = SourceFiles(flow, {name: it[0].options for name, it in self.groups.items()})
 
     def key(self, wildcards: Any) -> str:
         split, number, _ = self.groups[wildcards.source][0]
@@ -43,7 +40,9 @@ class Sources:
 
     def options(self, wildcards: Any) -> dict[str, Any]:
         group = self.groups[wildcards.source]
-        return {split: source.model_dump(exclude_defaults=True) for split, _, source in group}
+        return {
+            split: it.without_secrets().model_dump(exclude_defaults=True) for split, _, it in group
+        }
 
     def decoding(self, wildcards: Any) -> dict[str, Any]:
         config = self._flow.config
@@ -55,21 +54,6 @@ class Sources:
             split: Decoding(rate, config.audio.channel, config.splits[split].speed_perturb, *limits)
             for split, _, _ in self.groups[wildcards.source]
         }
-
-    def unpacked(self, wildcards: Any) -> str | None:
-        archive = self._archive_of(wildcards)
-        return archive and self.unpack.pattern(archive.name)
-
-    def unpacked_records(self, wildcards: Any) -> list[str]:
-        archive = self._archive_of(wildcards)
-        return [self.unpack.record(archive.name)] if archive else []
-
-    def downloaded(self, wildcards: Any) -> list[str]:
-        """A download may be deleted once it is unpacked."""
-        name, unpack = wildcards.archive, self.unpack
-        is_done = unpack.is_done(name) and not lost_file(Path(unpack.record(name)))
-        is_needed = self._archives[name].is_remote and (not is_done or unpack.is_forced())
-        return [self.download.record(name)] if is_needed else []
 
     def plans(self, wildcards: Any) -> list[str]:
         numbers = range(len(self._flow.config.splits[wildcards.split].sources))
@@ -85,23 +69,9 @@ class Sources:
             "Its lists or recordings have changed" if has_changed(Path(output.watchlist)) else None
         )
 
-    def _archive_of(self, wildcards: Any) -> Archive | None:
-        return find_archive(self.groups[wildcards.source][0].options)
-
-    def _archive_step(self, name: str) -> ChunkStep:
-        """The archive's name is in the wildcard, so its description is not among what is hashed."""
-        step = self._flow.chunk_step(name, "sources", "a source's archive")
-        step.settings = lambda wildcards: {"archive": self._archives[wildcards.archive]}
-        return step
-
 
 def _name(listing: Listing) -> str:
     return f"{listing.split}-{digest(listing.options.model_dump(exclude_defaults=True))}"
-
-
-def _why_unpack_again(output: Any) -> str | None:
-    lost = lost_file(Path(output.record))
-    return lost and f"{lost} is missing"
 
 
 class Chunks:

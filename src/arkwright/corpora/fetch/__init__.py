@@ -1,1 +1,1 @@
-"""Getting a corpus that comes as an archive: downloading and unpacking it."""
+"""Getting a corpus that is not plain files here: listing, downloading and unpacking it."""

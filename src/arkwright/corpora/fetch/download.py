@@ -1,4 +1,4 @@
-"""Fetching an archive over HTTP: resumable, and checked against its checksum."""
+"""Fetching a file: resumable, and checked against its checksum or against its listing."""
 
 import errno
 import fcntl
@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
-from arkwright.corpora.fetch.http import Answer, get
-from arkwright.corpora.fetch.urls import Interrupted, seconds_to_wait, shown
+from arkwright.corpora.fetch.objects import Reading, RemoteFile, look_up, read_from
+from arkwright.corpora.fetch.urls import Interrupted, is_http, public, seconds_to_wait, shown
 from arkwright.corpora.options import parse_checksum
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
@@ -24,6 +24,7 @@ RETRY_SECONDS = (1.0, 2.0, 4.0, 8.0, 16.0)
 _MEGABYTE = 1_000_000
 _BLOCKS = 16  # to a megabyte; a broken connection loses at most one
 _NO_LOCKS = {errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP}
+_CHANGED = "it has changed since the run began. Run again."
 logger = logging.getLogger(__name__)
 
 
@@ -55,6 +56,25 @@ def download(url: str, checksum: str, destination: Path) -> None:
         finally:
             if not _size(file):
                 partial.unlink(missing_ok=True)
+
+
+def download_listed(listed: RemoteFile, destination: Path) -> None:
+    """The same for a file that must stay as it was listed. `destination` is of this version."""
+    partial = destination.with_name(destination.name + ".part")
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(partial) as file:
+        try:
+            _fetch(listed.url, file, listed)
+            # Only an HTTP answer is sure to be of one version.
+            is_same = is_http(listed.url) or look_up(listed.url) == listed
+            if not is_same or listed.size not in (None, _size(file)):
+                file.truncate(0)
+                raise ArkwrightError(_CHANGED)
+            os.replace(partial, destination)
+        except ArkwrightError as error:
+            if not _size(file):
+                partial.unlink(missing_ok=True)
+            raise ArkwrightError(f"{public(listed.url)}: {error}") from None
 
 
 def verify_checksum(path: Path, checksum: str) -> None:
@@ -99,12 +119,12 @@ def _locked(path: Path) -> Iterator[BinaryIO]:
                 return
 
 
-def _fetch(url: str, file: BinaryIO) -> bool:
+def _fetch(url: str, file: BinaryIO, listed: RemoteFile | None = None) -> bool:
     """Complete `file`, and tell whether it was put together from several responses."""
     waits, furthest = iter(RETRY_SECONDS), _size(file)
     while True:
         try:
-            return _attempt(url, file)
+            return _attempt(url, file, listed)
         except Interrupted as problem:
             if _size(file) > furthest:
                 waits, furthest = iter(RETRY_SECONDS), _size(file)
@@ -118,10 +138,14 @@ def _fetch(url: str, file: BinaryIO) -> bool:
             time.sleep(wait)
 
 
-def _attempt(url: str, file: BinaryIO) -> bool:
+def _attempt(url: str, file: BinaryIO, listed: RemoteFile | None) -> bool:
     have = _size(file)
-    with get(url, TIMEOUT_SECONDS, have) as answer:
+    with read_from(url, TIMEOUT_SECONDS, have) as answer:
         start, total = answer.start, answer.size
+        # Every attempt checks, so that the halves of two versions are never joined.
+        if listed and not answer.is_beyond_the_end and (total, answer.version) != listed[1:]:
+            file.truncate(0)
+            raise ArkwrightError(_CHANGED)
         if start > have:
             file.truncate(0)
             raise Interrupted("the server sent another part than was asked for")
@@ -132,7 +156,7 @@ def _attempt(url: str, file: BinaryIO) -> bool:
     return start > 0
 
 
-def _save(answer: Answer, file: BinaryIO, megabytes: int | None) -> None:
+def _save(answer: Reading, file: BinaryIO, megabytes: int | None) -> None:
     blocks = iter(lambda: answer.read(_MEGABYTE // _BLOCKS), b"")
     saved = iter(lambda: sum(map(file.write, islice(blocks, _BLOCKS))), 0)
     for _ in progress(saved, "megabytes", megabytes):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import requests
 import urllib3
 
-from arkwright.corpora.fetch.urls import Interrupted
+from arkwright.corpora.fetch.urls import Interrupted, NotThere
 from arkwright.errors import ArkwrightError
 
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
@@ -53,7 +53,7 @@ def get(url: str, timeout: float, start: int = 0, stop: int | None = None) -> It
                 problem = f"the server answered {status} {response.reason}"
                 if status in _PASSING_STATUSES:
                     raise Interrupted(problem, _retry_after(response))
-                raise ArkwrightError(problem)
+                raise (NotThere if status in (403, 404) else ArkwrightError)(problem)
             yield Answer(response, start)
 
 

@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -29,10 +30,13 @@ _CLASH = {errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY}
 Contents = dict[str, list[str]]
 
 
-def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
+def unpack(
+    archive: Path, folder: Path, nested: bool = False, time_ns: int | None = None
+) -> Contents:
     """Give `folder` the members of a tar or zip archive that it lacks; what it holds is kept.
 
     With `nested`, archives among the members are unpacked where they lie, and removed.
+    With `time_ns`, that is the time of every file.
     """
     if not archive.is_file() or not os.access(archive, os.R_OK):
         raise ArkwrightError(f"{archive}: there is no readable file of this name")
@@ -57,6 +61,9 @@ def unpack(archive: Path, folder: Path, nested: bool = False) -> Contents:
             tree.make_symlinks()
         except BadArchive as error:
             raise ArkwrightError(f"{place}: {error}") from None
+        if time_ns is not None:
+            for path in partial.rglob("*"):
+                os.utime(path, ns=(time.time_ns(), time_ns), follow_symlinks=False)
         contents = {
             os.path.relpath(path, partial): sorted(folders + files)
             for path, folders, files in os.walk(partial)

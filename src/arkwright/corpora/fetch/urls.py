@@ -1,11 +1,23 @@
-"""What downloads and loaders share about a URL that fails: how to show it, and how long to wait."""
+"""What downloads and loaders share about a URL: its secrets, and how long to wait if it fails."""
 
+import os
 import re
+from urllib.parse import quote
 
 from arkwright.errors import ArkwrightError
+from arkwright.hashing import digest
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/?#]*)@)?([^?#]*)(.*)", re.DOTALL)
 _LONGEST_WAIT_SECONDS = 600
+# The parts of a query that S3, Google, Azure and CloudFront change when a URL is signed anew.
+_SIGNATURE = re.compile(r"((x-amz-|x-goog-)?signature|sig)=", re.IGNORECASE)
+_SIGNING = re.compile(
+    r"(x-amz-.*|x-goog-.*|awsaccesskeyid|googleaccessid|signature|expires|policy|key-pair-id"
+    r"|sig|s[eptv]|spr|sk[a-z]+)=",
+    re.IGNORECASE,
+)
+_SECRET_VARIABLE = re.compile(r"(AWS|AZURE|FSSPEC|HF)_.*(KEY|KEY_ID|SECRET|TOKEN|PASSWORD)")
+_SHORTEST_SECRET = 8
 
 
 class Interrupted(Exception):
@@ -16,8 +28,50 @@ class Interrupted(Exception):
         self.retry_after = retry_after
 
 
+class NotThere(ArkwrightError):
+    """The server has no such file, or will not say whether it has."""
+
+
 def is_url(location: str) -> bool:
     return _URL.match(location) is not None
+
+
+def is_http(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def has_escapes(url: str) -> bool:
+    """Whether `%20` means a space. Object stores take names as they are."""
+    return is_http(url) or url.lower().startswith("file://")
+
+
+def below(folder: str, name: str) -> str:
+    return f"{folder.removesuffix('/')}/{quote(os.fsencode(name)) if has_escapes(folder) else name}"
+
+
+def public(location: str) -> str:
+    """A configured place, fit for records. Only HTTP may carry secrets; elsewhere `?` is a glob."""
+    return shown(location) if is_http(location) else location
+
+
+def identity(url: str) -> str:
+    """A hash that stays the same when the URL gets a new signature or password."""
+    query = url.partition("#")[0].partition("?")[2].split("&") if is_http(url) else []
+    if any(map(_SIGNATURE.match, query)):
+        query = [part for part in query if not _SIGNING.match(part)]
+    return digest(public(url), list(filter(None, query)))
+
+
+def hand_over(url: str) -> str:
+    """Name a variable from which jobs get the URL, as their command lines are logged."""
+    os.environ[variable := f"ARKWRIGHT_URL_{digest(url)}"] = url
+    return variable
+
+
+def handed_over(variable: str) -> str:
+    if variable not in os.environ:
+        raise ArkwrightError(f"This job takes its URL from ${variable}, which Snakemake sets.")
+    return os.environ[variable]
 
 
 def shown(location: str) -> str:
@@ -29,6 +83,9 @@ def without_secrets(message: str, location: str) -> str:
     """Another library's message, which may quote the URL or a part of it."""
     if parts := _URL.match(location):
         message = message.replace(parts[4], "").replace(f"{parts[2]}@", "")
+    for name, value in os.environ.items():
+        if _SECRET_VARIABLE.fullmatch(name) and len(value) >= _SHORTEST_SECRET:
+            message = message.replace(value, f"${name}")
     return message
 
 

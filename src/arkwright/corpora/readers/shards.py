@@ -2,11 +2,12 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.locate import AudioLocator
 from arkwright.corpora.names import AUDIO_SUFFIXES
+from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
 from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.shard_samples import ARRAY_SUFFIXES, read_sample
 from arkwright.corpora.source import Source
@@ -18,21 +19,20 @@ from arkwright.formats.tar import unescape_key
 from arkwright.formats.tar_reader import DamagedTar, Shard
 
 logger = logging.getLogger(__name__)
-SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
     assumed = set[str]()
-    for path in _tars(source):
+    for path in tars(source):
         source.watch(path)
         try:
-            with open(path, "rb") as file:
+            with open(plain := source.plain_tar(path), "rb") as file:
                 if decompress(file) is not file:
                     raise ArkwrightError(
-                        f"{path}: is compressed, but audio is read in place from plain tars; "
-                        "decompress it with gunzip, bunzip2, unxz or unzstd"
+                        f"{path}: is compressed, but named .tar or inside an archive; name it "
+                        "as it is, or decompress it with gunzip, bunzip2, unxz or unzstd"
                     )
-                yield from _read_tar(source, Shard(file, in_place=True), path, assumed)
+                yield from _read_tar(source, Shard(file, in_place=True), path, plain, assumed)
         except DamagedTar as error:
             problem = f"is not a whole tar: {error}; copy or make it again"
             raise ArkwrightError(f"{path}: {problem}") from None
@@ -46,28 +46,34 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
         )
 
 
-def _tars(source: Source) -> list[str]:
+def tars(source: Source) -> list[str]:
     """`path` is a tar, a folder of them, or a list with one on each line."""
     path = source.path
     if os.path.isdir(path):
         files = (os.path.join(top, name) for top, _, names in source.walk(path) for name in names)
-        tars = [file for file in files if file.endswith(SUFFIXES)]
-    elif path.endswith(SUFFIXES):
-        tars = [path]
+        found = [file for file in files if file.endswith(TAR_SUFFIXES)]
+    elif path.endswith(TAR_SUFFIXES):
+        found = [path]
     else:
-        locator, tars = AudioLocator(source, path), []
+        locator, found = AudioLocator(source, path), []
         for number, line in source.lines(path):
             try:
-                tars.append(locator.path(line.strip(), f"{path}:{number}"))
+                found.append(locator.path(line.strip(), f"{path}:{number}"))
             except BadEntry as fault:
                 raise ArkwrightError(f"{path}:{number}: {fault}") from None
-    if not tars:
+    if not found:
         raise nothing_found(source, "tar files, or a list of them")
-    return tars
+    return found
+
+
+def files_needed(
+    options: SourceOptions, names: list[str], read: Callable[[str], bytes]
+) -> list[str]:
+    return [name for name in names if name.endswith(TAR_SUFFIXES)]
 
 
 def _read_tar(
-    source: Source, shard: Shard, path: str, assumed: set[str]
+    source: Source, shard: Shard, path: str, plain: str, assumed: set[str]
 ) -> Iterator[Utterance | Reject]:
     left_out = set[str]()
     for stem, group in shard.groups(AUDIO_SUFFIXES):
@@ -83,7 +89,7 @@ def _read_tar(
         left_out.update(sample.opaque)
         if sample.assumed:
             assumed.add(sample.assumed)
-        clip = AudioSource(path, sample.audio.offset, sample.audio.size)
+        clip = AudioSource(plain, sample.audio.offset, sample.audio.size)
         yield Utterance(key, clip, text, (fields or {}).get("speaker"), place, fields=fields)
     expected = ARRAY_SUFFIXES | AUDIO_SUFFIXES
     names = {name.lower() for name in left_out}

@@ -18,12 +18,10 @@ import numpy as np
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.carve import carve
 from arkwright.corpora.options import SourceOptions
-from arkwright.corpora.registry import read_source
 from arkwright.corpora.shared_audio import check_shared_audio
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
-from arkwright.speech.plan.archives import UNPACKED_SUFFIX
 from arkwright.speech.plan.command_files import files_named
 from arkwright.speech.plan.cut_points import cut_points
 from arkwright.speech.plan.files import (
@@ -34,13 +32,14 @@ from arkwright.speech.plan.files import (
     write_part,
     write_spelt_part,
 )
+from arkwright.speech.plan.opening import Copies, read_copies
 from arkwright.speech.plan.respelling import Recordings, respell
 from arkwright.speech.plan.shelf import Shelf
 from arkwright.speech.plan.states import has_states, write_states
 from arkwright.store.clean import names_in_store
 from arkwright.store.facts import Planned
 from arkwright.store.job import Job, changed_meanwhile
-from arkwright.store.names import STORE, beside
+from arkwright.store.names import STORE
 from arkwright.store.watch import Watchlist
 from arkwright.text.normalize import make_normalizer
 from arkwright.text.options import TextOptions
@@ -59,8 +58,7 @@ class SourceSettings:
     source: dict[str, SourceOptions]
     """By the split that lists it: one, or all that carve from it."""
     decoding: dict[str, Decoding]
-    unpacked: str | None
-    """The record of its archive."""
+    copies: Copies
     text: TextOptions
     seed: int
     chunk_utterances: int
@@ -84,9 +82,7 @@ def _read(job: Job[SourceSettings], watch: Callable[[str], Any]) -> Iterator[tup
     """Each split, and what it gets from the source."""
     settings = job.settings
     first, options = next(iter(settings.source.items()))
-    if settings.unpacked is not None:
-        options = options.unpacked_in(beside(job.root / settings.unpacked, UNPACKED_SUFFIX))
-    entries = read_source(options, watch)
+    entries = read_copies(job, options, settings.copies, watch)
     if options.carve is None:
         yield first, entries
         return
