@@ -1,0 +1,81 @@
+"""How far a transcript is from what was heard."""
+
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from arkwright.recognition.spelling import find_units, fold, is_sign, spoken_length, weight
+
+
+def error_rate(text: str, heard: str) -> float:
+    """Edits for each character of `text`, without case, punctuation or spaces. It can pass 1.
+
+    A numeral on one side may stand for words in its place on the other. It then counts as one
+    character, so it does not thin out the errors in the rest.
+    """
+    written, spoken = ([unit[0] for unit in find_units(side)] for side in (text, heard))
+    readings = _readings(written, spoken)
+    if all(map(spoken_length, written)) or all(map(spoken_length, spoken)):
+        # Nothing but numerals could stand for any words at all.
+        readings = readings[:1]
+    return min(edits / length if length else float(edits > 0) for edits, length in readings)
+
+
+def count_edits(written: Sequence[str], heard: Sequence[str]) -> int:
+    """The edit distance between two runs of units, with numerals allowed for."""
+    return min(edits for edits, _ in _readings(written, heard))
+
+
+def _readings(written: Sequence[str], heard: Sequence[str]) -> list[tuple[int, int]]:
+    """Edits and characters compared: letter for letter, then with either side's numerals spoken."""
+    letters = ["".join(map(fold, side)) for side in (written, heard)]
+    readings = [(Levenshtein.distance(*letters, score_hint=64), len(letters[0]))]
+    for side, other in ((written, heard), (heard, written)):
+        if readings[0][0] and any(map(spoken_length, side)):
+            readings.append(_with_numerals_spoken(side, other))
+    return readings
+
+
+def _with_numerals_spoken(side: Sequence[str], other: Sequence[str]) -> tuple[int, int]:
+    """Edit distance by rows, where a run of numerals may take the place of whole words."""
+    letters = np.array([ord(letter) for unit in other for letter in fold(unit)], np.int32)
+    bounds = [0, *accumulate(len(fold(unit)) for unit in other)]
+    row = steps = np.arange(len(letters) + 1)
+    length = 0
+    for numerals, group in groupby(side, lambda unit: spoken_length(unit) > 0):
+        units, before = list(group), row
+        spelt = "".join(map(fold, units))
+        for letter in spelt:
+            above, row = row, row + 1
+            np.minimum(row[1:], above[:-1] + (letters != ord(letter)), out=row[1:])
+            row = np.minimum.accumulate(row - steps) + steps
+        if numerals:
+            row = np.minimum(row, before) if all(map(is_sign, units)) else row
+            _stand_for_words(units, other, bounds, before, row)
+            row = np.minimum.accumulate(row - steps) + steps
+        length += len(units) if numerals else len(spelt)
+    return int(row[-1]), length
+
+
+def _stand_for_words(
+    numerals: list[str],
+    other: Sequence[str],
+    bounds: list[int],
+    before: np.ndarray,
+    row: np.ndarray,
+) -> None:
+    most = sum(map(spoken_length, numerals))
+    own = set(map(fold, numerals))
+    least = sum(digit in "123456789" for numeral in numerals for digit in fold(numeral))
+    for first, cost in enumerate(before[bounds[:-1]].tolist()):
+        taken = 0
+        for last in range(first, len(other)):
+            unit = fold(other[last])
+            taken += weight(unit)
+            # One number is no way to say another.
+            if taken > most or (unit[0].isdigit() and unit not in own):
+                break
+            if taken >= least and cost < row[bounds[last + 1]]:
+                row[bounds[last + 1]] = cost

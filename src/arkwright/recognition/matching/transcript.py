@@ -1,0 +1,60 @@
+"""Cutting a recording by a transcript that has no times."""
+
+from collections.abc import Collection, Sequence
+
+from arkwright.reasons import Reason
+from arkwright.recognition.matching import outcome
+from arkwright.recognition.matching.cuts import choose_pieces
+from arkwright.recognition.matching.runs import Link, find_runs, joined
+from arkwright.recognition.matching.sides import Heard, Written
+from arkwright.recognition.words import Cutting, LeftOut, Piece, Word
+
+
+def cut_by_transcript(
+    text: str,
+    heard: Sequence[Word],
+    duration: float,
+    min_seconds: float,
+    max_seconds: float,
+    alphabet: Collection[str] | None = None,
+) -> Cutting:
+    """Every word of `text` ends up in one piece, or in the text of one thing left out.
+
+    `heard` is in order of time. `alphabet`, the model's, only explains a wrong transcript.
+    """
+    written, speech = Written(text), Heard(heard, duration)
+    runs = find_runs(written, speech)
+    if wrong := outcome.wrong_transcript(runs, written, speech, alphabet):
+        return Cutting([], [wrong])
+    pieces, left_out, found = [], [], []
+    for run in runs:
+        spans = choose_pieces(run, written, speech, min_seconds, max_seconds)
+        if not spans and not outcome.is_sure(run, written, speech):
+            continue
+        found.append(joined(run[0], run[-1]))
+        pieces += [_piece(run[span.start : span.stop], written, speech) for span in spans]
+        for span in outcome.remaining(spans, len(run)):
+            left_out.append(_uncut(joined(run[span.start], run[span.stop - 1]), written, speech))
+    for span in outcome.remaining([link.heard for link in found], len(speech)):
+        left_out += outcome.unwritten(span, speech)
+    taken = [(it.start or 0.0, it.end or 0.0) for it in (*pieces, *left_out) if it.end]
+    left_out = sorted(left_out + outcome.silences(taken, duration), key=lambda it: it.start or 0)
+    for span in outcome.remaining([link.written for link in found], len(written)):
+        detail = "in the transcript, but not heard"
+        left_out.append(LeftOut(None, None, Reason.TEXT_NOT_SPOKEN, detail, written.wording(span)))
+    return Cutting(pieces, left_out)
+
+
+def _piece(links: list[Link], written: Written, heard: Heard) -> Piece:
+    text, speech, _ = joined(links[0], links[-1])
+    words = outcome.as_written(text, outcome.unit_times(links, written, heard), written)
+    return Piece(*heard.bounds(speech), written.wording(text), words)
+
+
+def _uncut(link: Link, written: Written, heard: Heard) -> LeftOut:
+    start, end = heard.bounds(link.heard)
+    text = written.wording(link.written)
+    if end <= start:
+        return LeftOut(None, None, Reason.TEXT_NOT_SPOKEN, "heard, but given no time", text)
+    detail = "matches the text, but makes no piece from pause to pause within the length limits"
+    return LeftOut(start, end, Reason.SPEECH_WITHOUT_TEXT, detail, text)
