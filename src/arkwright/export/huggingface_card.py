@@ -9,6 +9,7 @@ import pyarrow as pa
 import yaml
 
 from arkwright.export.columns import Column
+from arkwright.export.copies import rows_of
 from arkwright.speech.gather.rows import read_rows
 
 
@@ -18,6 +19,7 @@ class Split(NamedTuple):
     hours: float
     speakers: int
     sample_rate: int
+    model_labelled: int = 0
 
 
 def summarize(manifest: Path, files: int) -> Split:
@@ -25,7 +27,8 @@ def summarize(manifest: Path, files: int) -> Split:
     for row in read_rows(manifest, "num_samples", "original_speaker", "sample_rate"):
         rows, samples, rate = rows + 1, samples + row[0], row[2]
         speakers.add(row[1])
-    return Split(files, rows, samples / rate / 3600, len(speakers - {None}), rate)
+    labelled = sum(row.get("text_origin") == "model" for row in rows_of(manifest, ["text_origin"]))
+    return Split(files, rows, samples / rate / 3600, len(speakers - {None}), rate, labelled)
 
 
 def arrow_schema(columns: list[Column], sample_rate: int) -> pa.Schema:
@@ -75,10 +78,23 @@ def card(
         f"# {_plain(title)}",
         description.strip(),
         f"The audio is mono 16-bit {codec.upper()} at {rate:,} Hz.",
+        _model_labelled(splits),
         "\n".join(["| Split | Rows | Hours | Known speakers |", "|---|--:|--:|--:|", *sizes]),
         "\n".join(["| Column | Type |", "|---|---|", *types]),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _model_labelled(splits: dict[str, Split]) -> str:
+    shares = ", ".join(
+        f"{it.model_labelled:,} of {it.rows:,} rows in {_plain(name)}"
+        for name, it in splits.items()
+        if it.model_labelled
+    )
+    return shares and (
+        f"Text is **model-labelled** where `text_origin` is `model`: {shares}. "
+        "A speech recogniser wrote it, and it has that model's mistakes."
+    )
 
 
 def _with_audio(columns: list[Column]) -> list[Column]:

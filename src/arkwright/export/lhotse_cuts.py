@@ -18,7 +18,7 @@ from arkwright.speech.gather.rows import read_rows
 
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _LABELS = {"text": "text", "lang": "language", "gender": "gender"}
-_CUSTOM = ("task", "emotion")
+_CUSTOM = ("task", "emotion", "text_origin")
 _COLUMNS = [
     *("key", "num_samples", "sample_rate", "num_frames"),
     *("speaker", "original_speaker", "extra", *_LABELS, *_CUSTOM),
@@ -104,5 +104,5 @@ def _labels(row: dict[str, Any]) -> dict[str, Any]:
     # Lhotse takes an object among custom fields for one of its own manifests.
     extra = json.loads(row["extra"]) if row["extra"] else {}
     custom = {name: _JSON.encode(it) if isinstance(it, dict) else it for name, it in extra.items()}
-    custom |= {name: row[name] for name in _CUSTOM if row[name] is not None}
+    custom |= {name: row[name] for name in _CUSTOM if row.get(name) is not None}
     return labels | {"custom": custom} if custom else labels

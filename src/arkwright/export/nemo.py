@@ -25,7 +25,16 @@ if TYPE_CHECKING:
     from arkwright.export.copies import AllRows, Made
 
 logger = logging.getLogger(__name__)
-_LABELS = ["key", "text", "num_samples", "sample_rate", "speaker", "original_speaker", *CATEGORIES]
+_WHERE_GIVEN = (*CATEGORIES, "text_origin")
+_LABELS = [
+    "key",
+    "text",
+    "num_samples",
+    "sample_rate",
+    "speaker",
+    "original_speaker",
+    *_WHERE_GIVEN,
+]
 _TARRED_MANIFEST = "tarred_audio_manifest.json"
 # NeMo splits a path at commas, and takes the rest for braces.
 _MISREAD = re.compile(r"[,()\[\]<>{}]|_OP_|_CL_")
@@ -182,6 +191,6 @@ def _line(row: dict[str, Any], path: str, more: dict[str, Any]) -> str:
         "text": row["text"] or "",
         "key": row["key"],
         **({} if row["original_speaker"] is None else {"speaker": row["speaker"]}),
-        **{name: row[name] for name in CATEGORIES if row[name] is not None},
+        **{name: row[name] for name in _WHERE_GIVEN if row.get(name) is not None},
     }
     return json.dumps(line, ensure_ascii=False)

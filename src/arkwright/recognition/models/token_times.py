@@ -14,8 +14,8 @@ _BELOW_LOUDEST, _ABOVE_BACKGROUND = 0.01, 2
 _SHORTEST_PAUSE = 8  # Frames. Less may be the closure of a consonant.
 
 
-def token_times(attention: np.ndarray) -> list[tuple[float, float]]:
-    """The start and end of each token but the end mark, from weights by head, token and frame."""
+def token_times(attention: np.ndarray, spellings: list[bytes]) -> list[tuple[float, float]]:
+    """Each token's start and end, from weights by head, token (and last the end mark) and frame."""
     spread = attention.std(axis=1, keepdims=True) + 1e-9
     weights = (attention - attention.mean(axis=1, keepdims=True)) / spread
     weights = np.pad(weights, [(0, 0), (0, 0), (_SMOOTHING // 2,) * 2], mode="edge")
@@ -25,13 +25,25 @@ def token_times(attention: np.ndarray) -> list[tuple[float, float]]:
     # The path also shares out silence, music, and speech that the model passed over.
     attended = attention.mean(axis=0)
     attended[:, :_EDGE] = attended[:, -_EDGE:] = 0  # Attention rests there when it has no aim.
-    times = []
+    spans = []
     for own, (first, last) in zip(attended, pairwise(edges), strict=False):
         if last - first > _LONGEST_TOKEN:
             first += int(sliding_window_view(own[first:last], _LONGEST_TOKEN).sum(axis=1).argmax())
             last = first + _LONGEST_TOKEN
-        times.append((first * FRAME, last * FRAME))
-    return times
+        spans.append((first, last))
+
+    # The first token of a phrase attends to all of the pause before it, but belongs with the second.
+    is_mark = [True, *map(_is_mark, spellings)]
+    for at, (second, _) in enumerate(spans[1:]):
+        opens = is_mark[at : at + 3] == [True, False, False]
+        if opens and second - edges[at] > _LONGEST_TOKEN:
+            spans[at] = (second - _LONGEST_TOKEN // 2, second)
+    return [(first * FRAME, last * FRAME) for first, last in spans]
+
+
+def _is_mark(spelling: bytes) -> bool:
+    text = spelling.decode(errors="ignore")
+    return bool(text) and not any(map(str.isalnum, text))
 
 
 def best_path(gain: np.ndarray) -> np.ndarray:

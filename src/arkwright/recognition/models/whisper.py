@@ -18,7 +18,6 @@ from arkwright.recognition.models.pretrained import PretrainedRecogniser
 from arkwright.recognition.models.spelling import Token, words_of
 from arkwright.recognition.models.token_times import FRAME, token_times, without_pauses
 from arkwright.recognition.words import Word
-from arkwright.settings import suggestion
 
 # Decoding stops once this many tokens in a row repeat those just before them.
 _LOOP_TOKENS = 32
@@ -55,8 +54,8 @@ class WhisperRecogniser(PretrainedRecogniser):
             return sorted(known.values())
         if (code := TO_LANGUAGE_CODE.get(language.lower(), language.lower())) not in known:
             raise ArkwrightError(
-                f"recogniser.language: {self.options.model} does not know {language!r}"
-                f"{suggestion(language, known)}. It knows {', '.join(sorted(known))}."
+                f"recogniser.language: {self.options.model} does not know {language!r}. "
+                f"It knows {', '.join(sorted(known))}."
             )
         return [known[code]]
 
@@ -137,13 +136,13 @@ class WhisperRecogniser(PretrainedRecogniser):
             attention.append(
                 (queries[block.q_proj][before, own] @ keys.T * block.scaling).softmax(-1)
             )
-        starts, ends = zip(*token_times(torch.stack(attention).cpu().numpy()), strict=True)
+        spellings = [self._spellings[token] for token in ids]
+        times = token_times(torch.stack(attention).cpu().numpy(), spellings)
 
         hidden = state.last_hidden_state[0]
         likely = self._model.proj_out(hidden[before][:-1])[:, : self._end + 1].softmax(-1)
         scores = likely[range(len(ids)), ids].tolist()
-        spellings = [self._spellings[token] for token in ids]
-        return words_of(map(Token, spellings, starts, ends, scores))
+        return words_of(map(Token, spellings, *zip(*times, strict=True), scores))
 
 
 def _loops(ids: list[int]) -> bool:
