@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from arkwright.recognition.words import SAMPLE_RATE, Word
 
 FRAME = 0.02  # Seconds.
-_SMOOTHING, _LONGEST_TOKEN, _EDGE = 7, 50, 3  # Frames.
+_SMOOTHING, _USUAL_TOKEN, _LONGEST_TOKEN, _EDGE = 7, 20, 50, 3  # Frames.
 # A frame is quiet if it is far below the word's loudest, or little above the background. In power.
 _BELOW_LOUDEST, _ABOVE_BACKGROUND = 0.01, 2
 _SHORTEST_PAUSE = 8  # Frames. Less may be the closure of a consonant.
@@ -32,12 +32,13 @@ def token_times(attention: np.ndarray, spellings: list[bytes]) -> list[tuple[flo
             last = first + _LONGEST_TOKEN
         spans.append((first, last))
 
-    # The first token of a phrase attends to all of the pause before it, but belongs with the second.
+    # A phrase's first token may be anywhere in the pause before it, but belongs with the second.
     is_mark = [True, *map(_is_mark, spellings)]
-    for at, (second, _) in enumerate(spans[1:]):
+    for at, (second, end) in enumerate(spans[1:]):
         opens = is_mark[at : at + 3] == [True, False, False]
         if opens and second - edges[at] > _LONGEST_TOKEN:
-            spans[at] = (second - _LONGEST_TOKEN // 2, second)
+            second = max(second, end - _USUAL_TOKEN)
+            spans[at : at + 2] = (second - _USUAL_TOKEN, second), (second, end)
     return [(first * FRAME, last * FRAME) for first, last in spans]
 
 
