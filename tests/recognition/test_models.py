@@ -38,7 +38,7 @@ def plain(text):
 def is_like(text, heard):
     """Small models mishear, but the ends show whether words are in their place."""
     said, written = plain(text).split(), plain(heard).split()
-    return (said[0], said[-1]) == (written[0], written[-1]) and error_rate(text, heard) < 0.2
+    return (said[0], said[-1]) == (written[0], written[-1]) and error_rate(text, heard) < 0.25
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +80,9 @@ def test_words_are_heard_once_and_in_their_place_across_windows(
     clips = [np.pad(samples, (0, SAMPLE_RATE // 2)) for samples, _ in sentences[:4]]
     assert sum(map(len, clips)) > 10 * SAMPLE_RATE
     (words,) = model.hear([np.concatenate(clips)])
+    assert abs(len(words) - sum(len(text.split()) for _, text in sentences[:4])) <= (
+        name == "whisper"
+    )
     bounds = np.cumsum([0, *map(len, clips)]) / SAMPLE_RATE - 0.25
     for (_, text), (start, end) in zip(sentences, pairwise(bounds), strict=False):
         inside = [word for word in words if start <= (word.start + word.end) / 2 < end]

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from arkwright.recognition.words import UNSPACED
 from arkwright.text.characters import IGNORABLE, by_property
 
-# Scripts without spaces have a unit for each character, with its marks.
-_UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Context}]&&[\p{L}\p{Nl}]]"
-)
-_LETTER = rf"[\p{{L}}\p{{Nl}}--{_UNSPACED}]"
+_LETTER = rf"[\p{{L}}\p{{Nl}}--{UNSPACED}]"
 _SPOKEN_SIGN = r"[\p{Sc}%％‰٪&@+=×°§]"
 _TAIL = rf"(?:{_LETTER}|[\p{{M}}{IGNORABLE}]|['’](?={_LETTER}))*"
 _UNIT = (
-    rf"{_UNSPACED}\p{{M}}*|{_LETTER}{_TAIL}|{_SPOKEN_SIGN}"
+    rf"{UNSPACED}\p{{M}}*|{_LETTER}{_TAIL}|{_SPOKEN_SIGN}"
     rf"|[\p{{Nd}}\p{{No}}]+(?:[.,:٫٬]\p{{Nd}}+)*{_TAIL}"
 )
 # Marks that writers may leave out: Arabic and Hebrew vowels, stress in Cyrillic, the dot of İ.
@@ -49,7 +46,7 @@ def is_sign(unit: str) -> bool:
 
 
 def is_unspaced(character: str) -> bool:
-    return not character.isascii() and by_property(_UNSPACED).match(character) is not None
+    return not character.isascii() and by_property(UNSPACED).match(character) is not None
 
 
 @lru_cache(maxsize=1 << 16)

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from arkwright.reasons import Reason
+from arkwright.text.characters import by_property
 
 # Every model here listens at this rate.
 SAMPLE_RATE = 16000
 # Scripts that put no space between words. Recognisers give each of their characters as a word.
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_NEEDLESS_SPACE = rf"(?<={UNSPACED}[^\w\s]*) (?=[^\w\s]*(?:{UNSPACED}|\d))|(?<=\d) (?={UNSPACED})"
+UNSPACED = (
+    r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Line_Break=Complex_Context}]&&[\p{L}\p{Nl}]]"
+)
+_NEEDLESS_SPACE = (
+    rf"(?<={UNSPACED}\p{{M}}*[^\w\s]*) (?=[^\w\s]*(?:{UNSPACED}|\d))|(?<=\d) (?={UNSPACED})"
+)
 
 
 class Word(NamedTuple):
@@ -47,6 +52,4 @@ class Cutting(NamedTuple):
 
 def text_of(words: Iterable[Word]) -> str:
     """The words as running text, with spaces where the script has them."""
-    import regex  # Not above: the configuration imports this module.
-
-    return regex.sub(_NEEDLESS_SPACE, "", " ".join(word.text for word in words))
+    return by_property(_NEEDLESS_SPACE).sub("", " ".join(word.text for word in words))

@@ -4,15 +4,14 @@ import codecs
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import regex
-
 from arkwright.recognition.words import UNSPACED, Word
+from arkwright.text.characters import by_property
 
-_WORD = regex.compile(
+_WORD = by_property(
     rf"[\p{{Ps}}\p{{Pi}}]*(?:{UNSPACED}\p{{M}}*(?:(?![\p{{Ps}}\p{{Pi}}])\p{{P}})*"
     rf"|(?:(?!{UNSPACED})\S)+)"
 )
-_SPOKEN = regex.compile(r"[\p{L}\p{M}\p{N}%]")
+_SPOKEN = by_property(r"[\p{L}\p{M}\p{N}%]")
 
 
 class Token(NamedTuple):
