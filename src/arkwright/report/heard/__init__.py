@@ -1,0 +1,1 @@
+"""The report's section on what was checked, cut and transcribed."""
