@@ -17,6 +17,7 @@ include: "workflow/rules/egs.smk"
 include: "workflow/rules/parallel.smk"
 include: "workflow/rules/export.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/publish.smk"
 
 
 rule all:

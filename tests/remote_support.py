@@ -14,7 +14,7 @@ from workflow_support import noise
 
 from arkwright.hashing import checksum
 
-SECRET = "made-up-secret-7f3a9c"
+KEY_ID, SECRET = "MADEUPKEYID41C7E2B90", "made-up-secret-7f3a9c"
 QUICK = {"features": {"enabled": False}, "cmvn": {"modes": []}, "chunks": {"utterances": 2}}
 
 
@@ -53,7 +53,7 @@ def files_holding(secret, folder):
 
 
 class Files(BaseHTTPRequestHandler):
-    """Serves `server.files` with ranges and ETags. `server.on_get` may return a length to cut at."""
+    """Serves `server.files` with ranges and ETags. `server.on_get` may give a length to cut at."""
 
     def do_GET(self):
         self.send_file(unquote(urlsplit(self.path).path)[1:])

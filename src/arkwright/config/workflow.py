@@ -17,6 +17,7 @@ from arkwright.audio.limits import (
 from arkwright.config.egs import EgsOptions
 from arkwright.config.export import Exports
 from arkwright.config.parallel import ParallelOptions
+from arkwright.config.publish import PublishOptions
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.options import SourceOptions
@@ -183,6 +184,9 @@ class Config(Settings):
         default_factory=dict,
         description="What to write for each toolkit. An empty section takes the defaults.",
     )
+    publish: PublishOptions | None = Field(
+        default=None, description="Where the target `publish` uploads what a trainer needs."
+    )
 
     @property
     def training_splits(self) -> list[str]:
@@ -293,6 +297,14 @@ class Config(Settings):
             raise ValueError("export: only speech is exported, and there are no `splits`")
         if self.export and "export" in map(str.lower, self.splits):
             raise ValueError("splits.export: the exports are in a folder of this name; rename it")
+        return self
+
+    @model_validator(mode="after")
+    def _check_publish(self) -> Self:
+        if self.publish and not (self.splits and self.shards.enabled):
+            raise ValueError(
+                "publish: it uploads shards, so it needs `splits` and `shards.enabled`"
+            )
         return self
 
     def _check_named(self, where: str, names: list[str]) -> None:

@@ -88,3 +88,11 @@ class EncodedPairs(TypedDict):
 class Reported(TypedDict):
     fix: list[str]
     """A line for each finding of the level Fix."""
+
+
+class Published(TypedDict):
+    to: str
+    files: int
+    sent: int
+    size: int
+    """Of those that were sent."""

@@ -39,6 +39,7 @@ STAGE_VERSIONS = {
     "export": 1,
     "report": 1,
     "provenance": 1,
+    "publish": 1,
 }
 
 

@@ -43,6 +43,13 @@ def refuse_empty_export(flow: Flow) -> None:
         )
 
 
+def refuse_publishing_nowhere(flow: Flow) -> None:
+    if not flow.config.publish and hooks.is_unknown_target(
+        flow.workflow, flow.rule_name("publish")
+    ):
+        raise ArkwrightError("Say where to publish, as in `publish: {to: s3://bucket/corpus}`.")
+
+
 def retire_unwanted(flow: Flow, jobs: list[Any]) -> None:
     retire(flow.root, _wanted(flow), _configured_folders(flow))
     # An export that this run makes removes what it no longer holds.

@@ -26,6 +26,7 @@ from arkwright.wiring.leftovers import (
     check_users_files,
     finish,
     refuse_empty_export,
+    refuse_publishing_nowhere,
     refuse_unmade_inputs,
     retire_unwanted,
 )
@@ -91,6 +92,7 @@ class _Run:
             for flow in self.flows.values():
                 check_users_files(flow)
                 refuse_empty_export(flow)
+                refuse_publishing_nowhere(flow)
                 self._pass_on_force(flow)
                 limit_gpu_jobs(flow, self._is_real)
                 # Before judging, so that no other run changes what is judged.

@@ -3,7 +3,7 @@
 import textwrap
 from pathlib import Path
 
-from arkwright.store.facts import Accounted, EncodedPairs, Reported, Tokens
+from arkwright.store.facts import Accounted, EncodedPairs, Published, Reported, Tokens
 from arkwright.store.names import RECORDS
 from arkwright.store.records import Record, read_record
 from arkwright.store.script import for_terminal
@@ -41,8 +41,14 @@ def summarize(root: Path, paths: list[Path]) -> str:
             [_parallel_row(name, it.found(EncodedPairs)) for name, it in pairs.items()],
         ),
         [f"The results are in {root}."],
+        [_published(it.found(Published)) for it in by_step.get("publish", {}).values()],
     ]
     return for_terminal("".join("\n" + "\n".join(lines) + "\n" for lines in blocks if lines))
+
+
+def _published(facts: Published) -> str:
+    sent = f"{facts['sent']:,} of {facts['files']:,} files ({facts['size'] / 1e6:,.1f} MB)"
+    return f"Published to {facts['to']}: {sent} had to be sent."
 
 
 def _split_row(name: str, facts: Accounted, tokens: Tokens | None) -> list[str]:

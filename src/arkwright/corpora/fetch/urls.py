@@ -46,7 +46,20 @@ def has_escapes(url: str) -> bool:
 
 
 def below(folder: str, name: str) -> str:
-    return f"{folder.removesuffix('/')}/{quote(os.fsencode(name)) if has_escapes(folder) else name}"
+    """A password and a query stay, as a token may hold for a whole folder."""
+    path, query = _without_query(folder)
+    name = quote(os.fsencode(name)) if has_escapes(folder) else name
+    return f"{path.removesuffix('/')}/{name}{query}"
+
+
+def above(url: str) -> str:
+    path, query = _without_query(url)
+    return path.rpartition("/")[0] + query
+
+
+def _without_query(url: str) -> tuple[str, str]:
+    path, mark, query = url.partition("?") if is_http(url) else (url, "", "")
+    return path, mark + query
 
 
 def public(location: str) -> str:

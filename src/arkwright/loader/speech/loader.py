@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from arkwright.corpora.fetch.urls import is_url
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.hashing import digest
 from arkwright.loader.base import Batch, PlannedLoader
@@ -55,7 +56,11 @@ class SpeechLoader(PlannedLoader):
     ) -> None:
         super().__init__(rank, world_size, seed)
         options = self._options = SpeechOptions.parse(config or {}, "speech loader configuration")
-        if isinstance(tokenizer, str | os.PathLike):
+        if isinstance(tokenizer, str) and is_url(tokenizer):
+            from arkwright.loader.speech.sources.published import tokenizer_at
+
+            tokenizer = tokenizer_at(tokenizer)
+        elif isinstance(tokenizer, str | os.PathLike):
             tokenizer = load_tokenizer(Path(tokenizer))
         self.tokenizer = tokenizer
         self._source = source

@@ -4,6 +4,9 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from arkwright.corpora.fetch.objects import read_whole
+from arkwright.corpora.fetch.urls import below, public
+from arkwright.errors import ArkwrightError
 from arkwright.features.options import FeatureOptions
 from arkwright.loader.speech.counts import log
 from arkwright.loader.speech.options import SpeechOptions
@@ -17,19 +20,22 @@ class ProjectSettings(NamedTuple):
     features: dict[str, Any]
 
 
-def read_project_settings(root: Path) -> ProjectSettings | None:
-    """Those of the last whole run; None if the file is missing or damaged."""
+def read_project_settings(root: Path | str) -> ProjectSettings | None:
+    """Those of the last whole run; None if the file is missing or damaged. A string is a URL."""
     # Where the workflow computed and kept its features is nothing to a loader.
     names = FeatureOptions.model_fields.keys() - {"device", "engine"}
     try:
-        config = json.loads((root / PROVENANCE).read_bytes())["config"]
+        if isinstance(root, Path):
+            config = json.loads((root / PROVENANCE).read_bytes())["config"]
+        else:
+            config = json.loads(read_whole(below(root, PROVENANCE)))["config"]
         features = {name: value for name, value in config["features"].items() if name in names}
         return ProjectSettings(config["audio"]["sample_rate"], config["seed"], features)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except (ArkwrightError, OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
 
 
-def warn_of_other_features(root: Path, options: SpeechOptions) -> None:
+def warn_of_other_features(root: Path | str, options: SpeechOptions) -> None:
     """Only of what the user left to the defaults."""
     if options.features is None or (project := read_project_settings(root)) is None:
         return
@@ -45,5 +51,5 @@ def warn_of_other_features(root: Path, options: SpeechOptions) -> None:
         log.warning(
             "This loader computes other features than the project in %s, which has %s. Use "
             "arkwright.open_results(...)[split].loader(), or give these settings in `config`.",
-            *(root, "; ".join(differences)),
+            *(public(str(root)), "; ".join(differences)),
         )

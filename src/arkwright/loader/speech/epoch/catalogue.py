@@ -9,7 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from arkwright.corpora.fetch.urls import shown
+from arkwright.corpora.fetch.urls import public, shown
 from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.loader.speech.counts import EpochCounts, log
 from arkwright.loader.speech.epoch.index import Index, Rows, listed_rows
@@ -37,7 +37,7 @@ class Catalogue:
         options = self._options = labeller.options
         self.shards: list[tuple[str, float]] = []
         """Each shard that has no manifest, with its weight."""
-        self.projects: dict[Path, None] = {}
+        self.projects: dict[Path | str, None] = {}
         """The results folders that audio comes from."""
         # If transcripts are required, what lacks one is dropped before its labels matter.
         requires_text = not {"text", "txt"}.isdisjoint(options.filter.required)
@@ -47,7 +47,8 @@ class Catalogue:
         if self.shards:
             return
         if not len(self.index):
-            raise ArkwrightError(f"There is no usable utterance in {sources}.")
+            names = ", ".join(public(source) for source, _ in _weighted(sources))
+            raise ArkwrightError(f"There is no usable utterance in {names}.")
         if not self.index.measures["weight"].any():
             raise ConfigError("task_weights gives every utterance a weight of 0.")
         if self._absent_tasks:
@@ -92,8 +93,8 @@ class Catalogue:
                 self._has_targets |= bool(has_target.any())
                 yield self._rows(listing.stored.where(has_target), weight, counts)
                 has_audio = True
-            if has_audio and listing.manifest:
-                self.projects[listing.manifest.absolute().parent.parent] = None
+            if has_audio and listing.project:
+                self.projects[listing.project] = None
         for samples_left, weight in later:
             yield self._rows(samples_left, weight, counts)
 

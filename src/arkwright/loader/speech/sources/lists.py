@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from arkwright.corpora.fetch.urls import shown
+from arkwright.corpora.fetch.urls import above, below, public, shown
 from arkwright.errors import ArkwrightError
 from arkwright.formats.ark import Location
 from arkwright.formats.jsonlines import read_objects
@@ -28,6 +28,7 @@ _TAR_NAME = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz)(\?.*)?$", re.IGNORECASE)
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _WITH_TIMES = re.compile(rf"(.+),({_NUMBER}),({_NUMBER})")
 _TABLE_LINE = re.compile(r"\S+\s.*:[0-9]+(\[.*\])?")
+_MANIFEST = "manifest.parquet"
 _LINES_TO_LOOK_AT = 3
 _SEVEN_FIELDS = ("utt", "feat", "feat_shape", "text", "token", "tokenid", "token_shape")
 
@@ -39,7 +40,15 @@ class ListContents(NamedTuple):
     shards: tuple[str, ...] = ()
     stored: StoredSamples | None = None
     """In place of `samples`, if the workflow's index of them can be used."""
-    manifest: Path | None = None
+    manifest: Path | str | None = None
+    """A string is a URL."""
+
+    @property
+    def project(self) -> Path | str | None:
+        """The results folder that the manifest is in."""
+        if isinstance(self.manifest, Path):
+            return self.manifest.absolute().parent.parent
+        return self.manifest and above(above(self.manifest))
 
 
 def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> ListContents:
@@ -47,8 +56,9 @@ def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> 
     is_own, source = isinstance(source, OwnList), without_file_scheme(source)
     if _TAR_NAME.search(source):
         return ListContents(shards=(source,))
-    path = Path(source)
-    if is_url(source) or not path.is_file():
+    if is_url(source):
+        return _list_at_url(source)
+    if not (path := Path(source)).is_file():
         raise ArkwrightError(
             f"{shown(source)} is not a file here; "
             "give a shards.list, data.list, format.data or feats.scp."
@@ -57,7 +67,7 @@ def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> 
     head = [line for _, line in islice(_filled_lines(path), _LINES_TO_LOOK_AT)]
     if not head:
         raise ArkwrightError(f"{path} is empty.")
-    manifest = beside if (beside := path.with_name("manifest.parquet")).exists() else None
+    manifest = beside if (beside := path.with_name(_MANIFEST)).exists() else None
     if any(line.startswith(("{", "[")) for line in head):
         samples = _raw_list(path, audio.sample_rate)
     elif any(line.startswith("utt:") for line in head):
@@ -72,6 +82,24 @@ def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> 
     if manifest:
         samples = _read_manifest(manifest, is_own).complete(samples, audio, locates_audio)
     return ListContents(samples, manifest=manifest)
+
+
+def _list_at_url(url: str) -> ListContents:
+    from arkwright.loader.speech.sources.published import fetched
+
+    with fetched(url, [_MANIFEST]) as path:
+        lines = [(f"{public(url)}:{number}", line.strip()) for number, line in read_lines(path)]
+        if not lines:
+            raise ArkwrightError(f"{public(url)} is empty.")
+        if origin := next((origin for origin, line in lines if not is_url(line)), None):
+            raise ArkwrightError(f"{origin}: a list at a URL needs a shard's URL on each line.")
+        shards = [(origin, without_file_scheme(line)) for origin, line in lines]
+        if not (beside := path.with_name(_MANIFEST)).exists():
+            return ListContents(shards=tuple(location for _, location in shards))
+        # The manifest is in memory by the time that its file is gone.
+        manifest = _read_manifest(beside, follows_moves=False)
+    manifest.path = public(below(above(url), _MANIFEST))
+    return ListContents(manifest.shard_samples(shards), manifest=below(above(url), _MANIFEST))
 
 
 def read_integer_table(path: Path) -> dict[str, int]:

@@ -27,7 +27,8 @@ _ROWS_AT_ONCE = 4096
 
 class Manifest:
     def __init__(self, path: Path, follows_moves: bool) -> None:
-        self.path = path
+        self.path: Path | str = path
+        """For messages."""
         self._here = lru_cache(partial(find_stored, path.parent.parent)) if follows_moves else str
         """Where a file that the lists name is now."""
         self._table = read_table(path, _COLUMNS, optional=NAMED_FIELDS)

@@ -17,7 +17,7 @@ from arkwright.manifest.fields import NAMED_FIELDS
 
 
 def match_shards(
-    shards: Sequence[tuple[str, str]], names: list[str], manifest: Path
+    shards: Sequence[tuple[str, str]], names: list[str], manifest: Path | str
 ) -> dict[str, str]:
     """The manifest's name for each listed shard, which may have been moved or uploaded."""
     by_name = defaultdict(list)

@@ -7,8 +7,10 @@ from collections.abc import Generator, Iterator
 from typing import IO, Any
 from urllib.parse import unquote, urlsplit
 
+from arkwright.corpora.fetch.objects import filesystem
 from arkwright.corpora.fetch.urls import (
     Interrupted,
+    is_http,
     is_url,
     seconds_to_wait,
     shown,
@@ -90,8 +92,7 @@ class _Transfer:
     ) -> None:
         self._url, self._options, self._position, self._stop = url, options, start, stop
         self._identity: dict[str, Any] = {}
-        protocol = url.partition("://")[0].lower()
-        self._filesystem = None if protocol in ("http", "https") else _filesystem(protocol, url)
+        self._filesystem = None if is_http(url) else filesystem(url)
 
     def blocks(self) -> Generator[bytes, None, None]:
         failures = 0
@@ -167,14 +168,3 @@ class _Stream(io.RawIOBase):
     def close(self) -> None:
         self._blocks.close()
         super().close()
-
-
-def _filesystem(protocol: str, url: str) -> Any:
-    import fsspec
-
-    try:
-        return fsspec.filesystem(protocol)
-    except (ValueError, ImportError) as error:
-        raise ArkwrightError(
-            f"{shown(url)}: fsspec cannot open this kind of URL: {error}"
-        ) from None

@@ -1,0 +1,39 @@
+"""What lies beside shards at URLs: their list, their manifest and their vocabulary."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from arkwright.corpora.fetch.download import download_listed
+from arkwright.corpora.fetch.objects import look_up
+from arkwright.corpora.fetch.urls import NotThere, above, below, public
+from arkwright.errors import ArkwrightError
+from arkwright.text import Tokenizer, load_tokenizer
+from arkwright.text.saved import HUGGINGFACE_MODEL, PIECE_MODEL, SETTINGS, UNITS
+
+
+@contextmanager
+def fetched(url: str, neighbours: Iterable[str]) -> Iterator[Path]:
+    """A temporary copy of a file, beside those of its neighbours that exist."""
+    folder = above(url)
+    with TemporaryDirectory() as here:
+        _fetch(url, path := Path(here, public(url).rpartition("/")[2] or "index"))
+        for name in neighbours:
+            with suppress(NotThere):
+                _fetch(below(folder, name), Path(here, name))
+        try:
+            yield path
+        except ArkwrightError as error:
+            raise ArkwrightError(str(error).replace(here, public(folder))) from None
+
+
+def tokenizer_at(url: str) -> Tokenizer:
+    with fetched(below(url, SETTINGS), [UNITS, PIECE_MODEL, HUGGINGFACE_MODEL]) as settings:
+        return load_tokenizer(settings.parent)
+
+
+def _fetch(url: str, path: Path) -> None:
+    if (file := look_up(url)) is None:
+        raise ArkwrightError(f"{public(url)} is a folder; give the shards.list of a split.")
+    download_listed(file, path)
