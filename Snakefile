@@ -8,6 +8,7 @@ min_version("9.20")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/sources.smk"
 include: "workflow/rules/plan.smk"
+include: "workflow/rules/recognition.smk"
 include: "workflow/rules/lists.smk"
 include: "workflow/rules/shards.smk"
 include: "workflow/rules/features.smk"

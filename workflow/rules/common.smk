@@ -2,6 +2,7 @@ from pathlib import Path
 
 from arkwright.wiring.config_file import load_config
 from arkwright.wiring.flow import Flow, growing, one_of
+from arkwright.wiring.hearing import Hearing
 from arkwright.wiring.run import join_run
 from arkwright.wiring.speech import Chunks, Sources
 
@@ -10,6 +11,7 @@ HOME = Path(str(workflow.current_basedir)).parents[1]
 flow = Flow(workflow, load_config(workflow, config), HOME)
 join_run(flow)
 speech_sources = Sources(flow)
+hearing = Hearing(flow, speech_sources)
 speech_chunks = Chunks(flow)
 
 SPLITS = sorted(flow.config.splits)

@@ -39,7 +39,13 @@ rule account:
         mem_mb=growing(1000),
         runtime=growing(30),
     params:
-        job=flow.step("account", "lists", "splits.{split}", decoded=speech_chunks.decoded),
+        job=flow.step(
+            "account",
+            "lists",
+            "splits.{split}",
+            decoded=speech_chunks.decoded,
+            **hearing.account_settings,
+        ),
     shell:
         "{params.job} {log:q}"
 

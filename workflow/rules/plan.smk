@@ -1,4 +1,4 @@
-from arkwright.store.names import STAGE_VERSIONS
+from arkwright.store.names import BATCHES, SCHEDULE, SECOND_PLAN, STAGE_VERSIONS
 
 
 rule plan:
@@ -11,6 +11,7 @@ rule plan:
                 "store/plan/sources/{source}.watchlist",
                 source=speech_sources.groups,
             ),
+            flow.paths(BATCHES, SCHEDULE, SECOND_PLAN, source=speech_sources.heard),
             flow.paths("store/plan/splits/{split}.json", split=SPLITS),
         ),
 

@@ -18,10 +18,12 @@ from arkwright.config.egs import EgsOptions
 from arkwright.config.export import Exports
 from arkwright.config.parallel import ParallelOptions
 from arkwright.config.publish import PublishOptions
+from arkwright.config.recognition import why_senseless
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.options import SourceOptions
 from arkwright.features.options import FeatureOptions
+from arkwright.recognition.models.options import RecogniserOptions
 from arkwright.settings import Settings, suggestion
 from arkwright.text.options import TextOptions, VocabOptions
 
@@ -163,6 +165,9 @@ class Config(Settings):
         description="Write `data.list` and `format.data`. They need a WAV copy of each utterance "
         "that is not in a plain file, such as one in a tar or in Parquet.",
     )
+    recogniser: RecogniserOptions | None = Field(
+        default=None, description="The model for sources with `check`, `segment` or `transcribe`."
+    )
     audio: AudioOptions = Field(default_factory=AudioOptions, description="Decoding.")
     text: TextOptions = Field(default_factory=TextOptions, description="Transcripts.")
     filter: FilterOptions = Field(default_factory=FilterOptions, description="What is rejected.")
@@ -253,6 +258,15 @@ class Config(Settings):
             _check_locale_can_name(public(source.archive or source.path or ""))
             if source.archive is None and source.path is not None and not source.listed_url:
                 self._check_apart(name, source, Path(source.path).resolve(), results)
+        return self
+
+    @model_validator(mode="after")
+    def _check_recognition(self) -> Self:
+        for name, split in self.splits.items():
+            longest = self.filter.max_seconds * min(split.speed_perturb)
+            for number, source in enumerate(split.sources):
+                if why := why_senseless(source, self.recogniser is not None, longest):
+                    raise ValueError(f"splits.{name}.sources.{number}: {why}")
         return self
 
     def _check_apart(self, split: str, source: SourceOptions, path: Path, results: Path) -> None:

@@ -10,6 +10,7 @@ from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, mode
 from arkwright.corpora.fetch.patterns import check_url, is_pattern
 from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
+from arkwright.corpora.segmenting import SegmentOptions
 from arkwright.errors import ConfigError
 from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, suggestion
@@ -193,6 +194,16 @@ class SourceOptions(Settings):
         description="Whether a speaker's name holds only within its recording. By default, true "
         "for RTTM and Whisper's JSON.",
     )
+    check: bool = Field(
+        False,
+        description="Have the `recogniser` hear each utterance, for `asr_text` and `asr_cer`.",
+    )
+    segment: SegmentOptions | None = Field(
+        None, description="Cut long recordings into utterances, or mend the times of cues."
+    )
+    transcribe: bool = Field(
+        False, description="Give audio without text the `recogniser`'s: model-labelled text."
+    )
     speaker: str | None = Field(None, min_length=1, description="For entries that name none.")
     lang: str | None = Field(None, description="The language of entries that name none.")
     task: str | None = Field(None, description="The task of entries that name none.")
@@ -216,6 +227,32 @@ class SourceOptions(Settings):
     def needs_other_files(self) -> bool:
         """Whether its `path`, if that is one file, is of no use alone."""
         return self.format not in _WITH_AUDIO and self.audio_root is None
+
+    @property
+    def needs_recogniser(self) -> bool:
+        return self.check or self.transcribe or self._cut_by == "transcript"
+
+    @property
+    def writes_own_text(self) -> bool:
+        """Whether its utterances get the model's text, or none, whatever its entries have."""
+        return self.transcribe or self._cut_by == "voice"
+
+    @property
+    def is_heard(self) -> bool:
+        return self.needs_recogniser or self.writes_own_text
+
+    @property
+    def mends_cues(self) -> bool:
+        return self._cut_by == "transcript" and "join_seconds" in FORMATS[self.format]
+
+    @property
+    def cuts_text(self) -> bool:
+        """Then it is matched as written, and normalised piece by piece."""
+        return self._cut_by == "transcript" and not self.mends_cues
+
+    @property
+    def _cut_by(self) -> str | None:
+        return self.segment.by if self.segment else None
 
     def without_secrets(self) -> Self:
         places = {name: public(it) for name in ("path", "archive") if (it := getattr(self, name))}

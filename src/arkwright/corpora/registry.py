@@ -51,5 +51,6 @@ def _with_advice(source: Source) -> Iterator[Entry]:
     if advice := misread_as(source, sample):
         raise ArkwrightError(f"{sample.source}: {sample.audio.location} is no file. {advice}")
     yield from entries
-    if source.wants_transcripts and not source.has_transcripts:
+    has_none = source.wants_transcripts and not source.has_transcripts
+    if has_none and not source.options.writes_own_text:
         logger.warning(audio_only(source, sample))

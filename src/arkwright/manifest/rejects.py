@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +21,26 @@ class Reject(NamedTuple):
     source: str
 
 
-def reject_lines(rejects: Iterable[Reject], ascii_only: bool = False) -> Iterator[str]:
+class Place(NamedTuple):
+    """Of a reject in a recording that was cut. Text that was never spoken has no times."""
+
+    recording: str
+    channel: int | None
+    start: float | None
+    end: float | None
+    text: str | None
+
+
+def reject_lines(
+    rejects: Iterable[Reject], ascii_only: bool = False, places: Mapping[str, Place] | None = None
+) -> Iterator[str]:
     for reject in rejects:
-        line = json.dumps(reject._asdict(), ensure_ascii=ascii_only)
+        fields = reject._asdict()
+        if places and reject.key in places:
+            fields |= places[reject.key]._asdict()
+        line = json.dumps(fields, ensure_ascii=ascii_only)
         # File names need not be valid Unicode, and some readers also end lines at U+2028.
-        yield line if line.isprintable() else json.dumps(reject._asdict())
+        yield line if line.isprintable() else json.dumps(fields)
 
 
 def read_rejects(path: Path, reason: str | None = None) -> Iterator[Reject]:
@@ -36,6 +51,13 @@ def read_rejects(path: Path, reason: str | None = None) -> Iterator[Reject]:
         for number, line in enumerate(file, 1):
             if mark in line:
                 yield _parse(line, path, number)
+
+
+def read_placed_rejects(path: Path) -> Iterator[tuple[Reject, Place]]:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if b'"recording": "' in line:
+                yield _parse(line, path, number), Place(*map(json.loads(line).get, Place._fields))
 
 
 def check_rejects(path: Path, split: str, entries: int, limit: float, noun: str) -> dict[str, int]:

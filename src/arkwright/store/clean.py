@@ -11,8 +11,11 @@ from arkwright.store.inventory import take_inventory
 from arkwright.store.names import RECORD_SUFFIX, STORE, UNFINISHED
 from arkwright.store.records import chunk_record_paths
 
-# Not `sources`: an archive is no chunk, and may not be there to fetch again.
+# Not `sources`: an archive is no chunk, and may not be there to fetch again. Nor `heard`,
+# which is small, and took a model far longer than all the rest.
 _CHUNK_FOLDERS = (
+    "survey",
+    "segments",
     "shards",
     "features",
     "audio",

@@ -27,6 +27,23 @@ class Extracted(Decoded):
     """CMVN statistics of the whole chunk."""
 
 
+class Listened(Decoded):
+    loading_seconds: float
+    model_seconds: float
+    """Processor time, as is the above."""
+
+
+class Segmented(TypedDict):
+    """The seconds of the recordings that were cut are those kept plus those rejected."""
+
+    recordings: int
+    seconds: float
+    kept_seconds: float
+    rejected_seconds: dict[str, float]
+    unspoken: int
+    """Passages of text."""
+
+
 class Accounted(TypedDict):
     input: int
     accepted: int

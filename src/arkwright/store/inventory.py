@@ -18,7 +18,14 @@ _POINT_INTO_THE_STORE = {
     "egs/egs.list": "egs_lists",
 }
 # Their records go when the configuration drops what they are of.
-_ALWAYS_COUNT = ("plan_source", "plan_export", "export")
+_ALWAYS_COUNT = (
+    "plan_source",
+    "plan_survey",
+    "plan_recognition",
+    "replan_source",
+    "plan_export",
+    "export",
+)
 
 
 @dataclass

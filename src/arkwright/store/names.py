@@ -10,14 +10,21 @@ ERRORS = f"{STORE}/errors"
 # There from the start of a run until its success. It holds the name of the latest run.
 UNFINISHED = f"{STORE}/unfinished"
 SOURCE_PLANS = f"{STORE}/plan/sources"
+FIRST_PLAN = f"{SOURCE_PLANS}/{{source}}.json"
+# Only of a source with `check`, `segment` or `transcribe`.
+BATCHES = f"{SOURCE_PLANS}/{{source}}.batches.json"
+SCHEDULE = f"{SOURCE_PLANS}/{{source}}.schedule.json"
+SECOND_PLAN = f"{SOURCE_PLANS}/{{source}}.heard.json"
 SPLIT_PLANS = f"{STORE}/plan/splits"
 # Format version 1 also allows one plan for all splits.
 JOINT_PLAN = f"{STORE}/plan/index.json"
 PARTS = f"{STORE}/plan/parts"
+HEARD = f"{STORE}/heard"
 TABLES = f"{STORE}/tables"
 EXPORT = "export"
 EXPORT_PLANS = f"{STORE}/export_plan"
 RECORD_SUFFIX = ".record"
+JOURNAL_SUFFIX = ".journal"
 DOWNLOAD_SUFFIX, PLAIN_SUFFIX, UNPACKED_SUFFIX = ".download", ".tar", ".unpacked"
 WHOLE_RUN = "all"
 _COPIED_AUDIO = re.compile(rf"(?:{STORE}/{EXPORT}|{EXPORT}/[^/]+)/.+\.(?:wav|flac|tar|parquet)")
@@ -27,6 +34,9 @@ _COPIED_AUDIO = re.compile(rf"(?:{STORE}/{EXPORT}|{EXPORT}/[^/]+)/.+\.(?:wav|fla
 STAGE_VERSIONS = {
     "sources": 1,
     "plan": 2,
+    "survey": 1,
+    "heard": 1,
+    "segments": 1,
     "audio": 1,
     "shards": 1,
     "features": 1,

@@ -41,10 +41,13 @@ def read_order(argument: str) -> Order:
     )
 
 
-def make_job(order: Order, settings: type[S]) -> Job[S]:
+def as_settings(values: dict[str, Any], settings: type[S]) -> S:
     """`settings` is a dataclass. Its fields may be models of the configuration."""
-    typed = msgspec.convert(order.settings, settings, dec_hook=lambda kind, it: kind.parse(it))
-    return Job(order, typed)
+    return msgspec.convert(values, settings, dec_hook=lambda kind, it: kind.parse(it))
+
+
+def make_job(order: Order, settings: type[S]) -> Job[S]:
+    return Job(order, as_settings(order.settings, settings))
 
 
 def error_path(root: Path, log: str) -> Path:

@@ -11,7 +11,9 @@ _COUNT = "import torch; print(torch.cuda.device_count())"
 def limit_gpu_jobs(flow: Flow, is_real_run: bool) -> None:
     """Call this once the executor is known, and before jobs are scheduled."""
     workflow, features = flow.workflow, flow.config.features
-    wanted = is_real_run and flow.config.computes_features and features.device == "cuda"
+    devices = [features.device] if flow.config.computes_features else []
+    devices += [flow.config.recogniser.device] if flow.config.recogniser else []
+    wanted = is_real_run and "cuda" in devices
     if wanted and workflow.local_exec and "gpu" not in workflow.global_resources:
         # Without a GPU one job still starts, and says what is missing.
         workflow.register_resource("gpu", max(_visible_gpus(), 1))

@@ -133,7 +133,7 @@ class SourceFiles:
     def _listing(self, mirror: str) -> list[Copy]:
         if mirror not in self._listed:
             source = self._mirrored[mirror]
-            with _ending_the_run():
+            with ending_the_run():
                 copies = list(copies_of(source, list_source(source, source.listed_url or "")))
             self._wanted |= {it.wanted.name: it.wanted for it in copies}
             self._listed[mirror] = copies
@@ -163,7 +163,7 @@ class SourceFiles:
 
 
 @contextmanager
-def _ending_the_run() -> Iterator[None]:
+def ending_the_run() -> Iterator[None]:
     """Snakemake would wrap the error of an input function in a traceback."""
     try:
         yield

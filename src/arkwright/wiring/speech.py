@@ -12,7 +12,7 @@ from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.hashing import digest
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, chunk_records, read_plan, read_plans
 from arkwright.speech.plan.screens import configured_screens
-from arkwright.store.names import SOURCE_PLANS
+from arkwright.store.names import FIRST_PLAN, SECOND_PLAN
 from arkwright.store.watch import has_changed
 from arkwright.wiring.flow import ChunkStep, Flow
 from arkwright.wiring.source_files import SourceFiles
@@ -32,6 +32,9 @@ class Sources:
         groups += group_by_corpus(listings)
         self._names = {one[:2]: _name(group[0]) for group in groups for one in group}
         self.groups = {_name(group[0]): group for group in groups}
+        self.heard = {
+            name: it[0].options for name, it in self.groups.items() if it[0].options.is_heard
+        }
         self.files = SourceFiles(flow, {name: it[0].options for name, it in self.groups.items()})
 
     def key(self, wildcards: Any) -> str:
@@ -57,8 +60,11 @@ class Sources:
 
     def plans(self, wildcards: Any) -> list[str]:
         numbers = range(len(self._flow.config.splits[wildcards.split].sources))
-        names = (self._names[wildcards.split, number] for number in numbers)
-        return self._flow.paths(f"{SOURCE_PLANS}/{{source}}.json", source=names)
+        names = [self._names[wildcards.split, number] for number in numbers]
+        files = (SECOND_PLAN if it in self.heard else FIRST_PLAN for it in names)
+        return [
+            self._flow.path(it.format(source=name)) for it, name in zip(files, names, strict=True)
+        ]
 
     def screens(self, wildcards: Any) -> list[tuple[str, dict[str, Any]]]:
         return configured_screens(self._flow.config, wildcards.split)

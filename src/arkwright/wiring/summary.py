@@ -3,7 +3,7 @@
 import textwrap
 from pathlib import Path
 
-from arkwright.store.facts import Accounted, EncodedPairs, Published, Reported, Tokens
+from arkwright.store.facts import Accounted, EncodedPairs, Published, Reported, Segmented, Tokens
 from arkwright.store.names import RECORDS
 from arkwright.store.records import Record, read_record
 from arkwright.store.script import for_terminal
@@ -36,6 +36,11 @@ def summarize(root: Path, paths: list[Path]) -> str:
                 for name, it in speech.items()
             ],
         ),
+        [
+            _hours_line(name, it.found(Segmented))
+            for name, it in by_step.get("account", {}).items()
+            if it.facts
+        ],
         _table(
             ["parallel text", "input", "accepted", "unknown tokens", "rejects"],
             [_parallel_row(name, it.found(EncodedPairs)) for name, it in pairs.items()],
@@ -54,6 +59,13 @@ def _published(facts: Published) -> str:
 def _split_row(name: str, facts: Accounted, tokens: Tokens | None) -> list[str]:
     counts = (f"{count:,}" for count in (facts["input"], facts["accepted"], facts["keys"]))
     return [name, f"{facts['hours']:,.3f}", *counts, _unknown(tokens), _rejects(facts["rejects"])]
+
+
+def _hours_line(name: str, facts: Segmented) -> str:
+    unit, size = ("h", 3600) if facts["seconds"] >= 3600 else ("s", 1)
+    parts = {"kept": facts["kept_seconds"], **facts["rejected_seconds"]}
+    spelt = " + ".join(f"{seconds / size:,.2f} {what}" for what, seconds in parts.items())
+    return f"{name}: {facts['seconds'] / size:,.2f} {unit} of recordings were cut = {spelt}"
 
 
 def _parallel_row(name: str, facts: EncodedPairs) -> list[str]:

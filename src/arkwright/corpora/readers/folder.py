@@ -39,13 +39,13 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
             if transcripts and (stem := transcript_stem(stem, transcripts)) in transcripts:
                 used.add(stem)
                 try:
-                    lines = [line for _, line in source.lines(transcripts[stem])]
+                    lines = dict(source.lines(transcripts[stem]))
                 except ArkwrightError as error:
                     source.has_transcripts = True
                     yield Reject(key, Reason.BAD_ENTRY, str(error), transcripts[stem])
                     continue
-                utterance.text = " ".join(lines)
-                if timed.holds(utterance, lines):
+                utterance.text = _text(lines, options.cuts_text)
+                if timed.holds(utterance, [*lines.values()]):
                     continue
             yield utterance
         used_twins.update(os.path.abspath(twin[stem]) for stem in used & twin.keys())
@@ -62,6 +62,13 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
         raise nothing_found(source, "audio or video files, such as .wav, .flac, .mp3 or .mp4")
     if not matched:
         check_no_speaker_was_sought(source, top)
+
+
+def _text(lines: dict[int, str], keep_paragraphs: bool) -> str:
+    """`lines` has those that are not blank, by number."""
+    if not keep_paragraphs:
+        return " ".join(lines.values())
+    return "\n".join(it if number + 1 in lines else f"{it}\n" for number, it in lines.items())
 
 
 def check_no_speaker_was_sought(source: Source, top: str) -> None:

@@ -46,4 +46,9 @@ def account_for(job: Job[AccountSettings], plan: Plan, path: Path) -> None:
             f"Split {job.wildcards.split} accepted {count:,} of its utterances with "
             f"{DESCRIPTIONS[Quirk(quirk)]}. Example: {examples[quirk]}"
         )
-    job.write_lines(path, reject_lines(sorted(rejects)))
+    places = None
+    if plan.timelines:
+        from arkwright.speech.gather.hours import account_for_hours
+
+        places, job.record.facts = account_for_hours(job.root, plan.timelines, rejects)
+    job.write_lines(path, reject_lines(sorted(rejects), places=places))

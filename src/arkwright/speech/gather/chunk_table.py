@@ -10,17 +10,17 @@ from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from arkwright.audio.source import AudioSource, Span
 from arkwright.features.options import FeatureOptions
 from arkwright.manifest.fields import CATEGORIES
+from arkwright.manifest.heard import at_speeds
 from arkwright.manifest.schema import SCHEMA
 from arkwright.speech.chunk.index import kept_path, read_index_columns, shard_path
 from arkwright.speech.gather.wav_entry import Original, absolute, wav_entry
 from arkwright.speech.metadata import extra_json
+from arkwright.speech.plan.columns import read_columns
 from arkwright.speech.plan.files import Chunk, perturbed, read_audio, read_part
-from arkwright.store.names import PARTS
 
 _PLACEMENT = ("shard", "shard_offset", "shard_size", "audio_offset", "audio_size")
 Columns = dict[str, Sequence[Any]]
@@ -38,8 +38,10 @@ class TableSettings:
     raw_lists: bool = True
 
 
-def chunk_table(root: Path, chunk: Chunk, record: Path, settings: TableSettings) -> pa.Table:
-    """In the order of decoding, with each utterance's copies together."""
+def chunk_table(
+    root: Path, chunk: Chunk, record: Path, settings: TableSettings, more: pa.Schema
+) -> pa.Table:
+    """In the order of decoding, with each utterance's copies together. `more` adds columns."""
     decoding, entries = read_audio(root, chunk.audio)
     found, copies = read_index_columns(record)
     labels, places = read_part(root, chunk.labels), read_part(root, chunk.sources)
@@ -86,10 +88,11 @@ def chunk_table(root: Path, chunk: Chunk, record: Path, settings: TableSettings)
         return pa.nulls(len(owners), field.type)
 
     table = pa.table(list(map(column, SCHEMA)), schema=SCHEMA)
-    if chunk.columns is not None:
-        added = pq.ParquetFile(root / PARTS / chunk.columns).read()
-        added = added.take(np.array(positions, np.int64)[owners])
+    if more.names:
+        added = read_columns(root, chunk, more).take(np.array(positions, np.int64)[owners])
         for field, values in zip(added.schema, added.columns, strict=True):
+            if field.name == "words":
+                values = at_speeds(values, np.array(columns["speed"], float))
             table = table.append_column(field, values)
     return table
 
@@ -183,6 +186,11 @@ def _audio(
 def _end(span: Span, seconds: float, rate: int) -> float:
     end = round(span.start + seconds, 7)
     return span.end if span.end is not None and abs(span.end - end) <= 1 / rate else end
+
+
+def recording_name(source: AudioSource) -> str:
+    """As the column `recording` has it."""
+    return _valid_unicode(_recording(os.path.join(os.getcwd(), ""), source))
 
 
 def _recording(here: str, source: AudioSource) -> str:

@@ -16,6 +16,7 @@ from arkwright.manifest.rejects import check_rejects
 from arkwright.progress import progress
 from arkwright.speech.chunk.index import INDEX_SUFFIX
 from arkwright.speech.gather.chunk_table import TableSettings, chunk_table
+from arkwright.speech.plan.columns import joint_schema
 from arkwright.speech.plan.files import Plan, chunk_records
 from arkwright.store.facts import Accounted
 from arkwright.store.job import Job
@@ -58,9 +59,12 @@ def _write_tables(job: Job[ManifestSettings], plan: Plan) -> list[str]:
     """Each is named by all that goes into it, so only those of changed chunks are made."""
     earlier, settings, names = record_if_any(job.record_path), job.record.settings or {}, []
     chunks = zip(plan.chunks, chunk_records(job.root, job.settings.decoded, plan), strict=True)
+    more = joint_schema(job.root, plan.chunks)
     for chunk, record in progress(chunks, "chunks", len(plan.chunks)):
         index = job.use(record).files[job.relative(beside(record, INDEX_SUFFIX))]
-        name = digest(chunk, record.name, index, settings["table"], settings["version"])
+        name = digest(
+            chunk, record.name, index, settings["table"], settings["version"], *map(str, more)
+        )
         names.append(f"{name}.parquet")
         path, key = job.root / TABLES / names[-1], f"{TABLES}/{names[-1]}"
         if earlier and key in earlier.files and path.exists():
@@ -68,7 +72,7 @@ def _write_tables(job: Job[ManifestSettings], plan: Plan) -> list[str]:
             if job.record.files[key] == tuple(earlier.files[key]):
                 continue
         with job.create_by_name(path) as partial:
-            table = chunk_table(job.root, chunk, record, job.settings.table)
+            table = chunk_table(job.root, chunk, record, job.settings.table, more)
             pq.write_table(table, partial, use_dictionary=_REPETITIVE, write_statistics=False)
     return names
 

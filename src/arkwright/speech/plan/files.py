@@ -10,7 +10,7 @@ The parts are kept apart so that a result is named only by what it depends on.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -31,7 +31,7 @@ class Chunk(NamedTuple):
     size: int = 0
     """Its entries."""
     columns: str | None = None
-    """The part that holds the columns which screens added."""
+    """The part that holds the columns which recognition added."""
 
 
 class Plan(NamedTuple):
@@ -43,6 +43,8 @@ class Plan(NamedTuple):
     chunks: list[Chunk]
     rejects: list[str]
     """Parts that hold the entries rejected before any audio was opened."""
+    timelines: Sequence[str] = ()
+    """Parts that say where each entry lies, of the recordings that `segment` has cut."""
 
 
 class Decoding(NamedTuple):
@@ -84,8 +86,8 @@ def read_part(root: Path, name: str) -> Any:
 
 
 def as_plan(content: list[Any]) -> Plan:
-    entries, speeds, chunks, rejects = content
-    return Plan(entries, speeds, [Chunk(*chunk) for chunk in chunks], rejects)
+    entries, speeds, chunks, *rest = content
+    return Plan(entries, speeds, [Chunk(*chunk) for chunk in chunks], *rest)
 
 
 def read_plan(path: Path) -> Plan:

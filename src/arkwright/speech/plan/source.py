@@ -119,7 +119,8 @@ class _Planner:
         self._here = os.getcwd() + os.sep
         for path in job.settings.text.files():
             self.watchlist.add(path)
-        self._normalize = make_normalizer(job.settings.text)
+        is_later = any(it.cuts_text for it in job.settings.source.values())
+        self._normalize = str.strip if is_later else make_normalizer(job.settings.text)
 
     def plan(self, decoding: Decoding, entries: Entries) -> Plan:
         """It has two parts of rejects: the reader's, then those of utterances that were read."""

@@ -32,6 +32,7 @@ def plan_split(job: Job[SplitSettings], split: str, sources: list[Path], plan: P
         portions[0].speeds,
         [chunk for portion in portions for chunk in portion.chunks],
         [part for portion in portions for part in portion.rejects],
+        timelines=[part for portion in portions for part in portion.timelines],
     )
     if len(portions) > 1 or joined.speeds != [1]:  # a reader has checked its own keys
         _check_keys(job.root, split, portions)
