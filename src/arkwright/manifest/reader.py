@@ -34,6 +34,11 @@ def _format_version(file: pq.ParquetFile) -> int:
     return int((file.metadata.metadata or {}).get(b"arkwright_format_version", 0))
 
 
+def read_schema(path: Path) -> pa.Schema:
+    with _opened(path) as file:
+        return file.schema_arrow
+
+
 def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     with _opened(path) as file:
         # Group by group, as the reader holds on to all that it has read ahead.

@@ -6,11 +6,12 @@ import json
 import os
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
+from arkwright.manifest.reader import read_schema
 from arkwright.report import plots, wording
 from arkwright.report.findings import Finding, examine
 from arkwright.report.preview import preview
@@ -20,6 +21,9 @@ from arkwright.report.survey.distribution import from_tally
 from arkwright.store.facts import Reported
 from arkwright.store.job import Job
 from arkwright.store.names import STAGE_VERSIONS
+
+if TYPE_CHECKING:
+    from arkwright.report.heard.section import Section
 
 _FOLDER = Path(__file__).with_name("templates")
 _MOST_DETAILED = 20
@@ -41,11 +45,14 @@ def write_report(job: Job[ReportSettings], results: RunFacts, path: Path) -> Non
 def render(results: RunFacts) -> Report:
     findings, passed = examine(results)
     templates, style = _environment(), (_FOLDER / "style.css").read_text(encoding="utf-8")
+    heard = _heard(results)
+    room = _PLAYER_BYTES - sum(len(it.opus_base64) for it in (heard.worst if heard else ()))
     html = templates.get_template("report.html").render(
         results=results,
         findings=findings,
         passed=passed,
-        players=_players(templates.get_template("player.html"), results, findings),
+        players=_players(templates.get_template("player.html"), results, findings, room),
+        heard=heard,
         global_cmvn=results.global_cmvn,
         folder=Path(os.path.abspath(results.root)),
         config=json.dumps(results.config, indent=2, ensure_ascii=False),
@@ -55,14 +62,27 @@ def render(results: RunFacts) -> Report:
     return Report(html, [one.headline for one in findings if one.level == Level.FIX])
 
 
+def _heard(results: RunFacts) -> "Section | None":
+    splits = [
+        split
+        for split in results.speech
+        if split.cut or "text_origin" in read_schema(split.folder / "manifest.parquet").names
+    ]
+    if splits:
+        from arkwright.report.heard.section import section
+
+        return section(results.root, splits)
+    return None
+
+
 def _players(
-    template: jinja2.Template, results: RunFacts, findings: list[Finding]
+    template: jinja2.Template, results: RunFacts, findings: list[Finding], room: int
 ) -> dict[int, Markup]:
     """By the `id` of their rows, for as long as there is room."""
     # Every split gets its first sample before any gets a second.
     in_turns = zip_longest(*(split.survey.samples for split in results.speech[:_MOST_DETAILED]))
     wanted = filter(None, chain((finding.worst for finding in findings), *in_turns))
-    players, room = {}, _PLAYER_BYTES
+    players = {}
     for row in islice(wanted, _MOST_PLAYERS):
         player = template.render(row=row, preview=preview(results.root, row))
         room -= len(player)

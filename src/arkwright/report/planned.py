@@ -10,6 +10,7 @@ import numpy as np
 from arkwright.audio.convert import convert
 from arkwright.audio.decode import read_clip
 from arkwright.errors import ArkwrightError
+from arkwright.manifest.reader import Row, read_rows_at
 from arkwright.speech.plan.files import (
     AudioEntry,
     Chunk,
@@ -19,7 +20,7 @@ from arkwright.speech.plan.files import (
     read_audio,
     read_labels,
 )
-from arkwright.store.names import SOURCE_PLANS, gathering_record_path
+from arkwright.store.names import PARTS, SOURCE_PLANS, gathering_record_path
 from arkwright.store.records import record_if_any
 
 
@@ -27,6 +28,8 @@ class Planned(NamedTuple):
     decoding: Decoding
     entry: AudioEntry
     labels: Labels
+    columns: Row
+    """What it would have brought to the manifest, such as `asr_text`."""
 
     def samples(self, seconds: float = math.inf) -> np.ndarray:
         """The first `seconds`, from the source and at the configured rate."""
@@ -40,7 +43,9 @@ class Planned(NamedTuple):
 
 def planned_at(root: Path, chunk: Chunk, position: int) -> Planned:
     decoding, entries = read_audio(root, chunk.audio)
-    return Planned(decoding, entries[position], read_labels(root, chunk.labels)[position])
+    labels = read_labels(root, chunk.labels)[position]
+    added = read_rows_at(root / PARTS / chunk.columns, [position]) if chunk.columns else {}
+    return Planned(decoding, entries[position], labels, added.get(position, {}))
 
 
 def chunks_before_select(root: Path, split: str) -> list[Chunk]:

@@ -10,7 +10,7 @@ import numpy as np
 from arkwright.formats.cmvn import load_global
 from arkwright.report.survey.manifest import Survey
 from arkwright.speech.plan.files import Plan, chunk_records, read_plans
-from arkwright.store.facts import Accounted, Examples, Extracted, Fitted, Leakage, Tokens
+from arkwright.store.facts import Accounted, Examples, Extracted, Fitted, Leakage, Segmented, Tokens
 from arkwright.store.inventory import Inventory, records_behind
 from arkwright.store.job import Job
 from arkwright.store.names import WHOLE_RUN, gathering_record_path
@@ -39,6 +39,8 @@ class SpeechFacts(SplitFacts):
     is_training: bool
     speeds: list[float]
     account: Accounted
+    cut: Segmented
+    """Empty unless it has recordings that were cut."""
     tokens: Tokens
     examples: int
     sums: np.ndarray | None
@@ -87,6 +89,7 @@ class RunFacts:
             is_training=name in self._job.settings.training,
             speeds=plan.speeds,
             account=account,
+            cut=self._found(Segmented, "account", name),
             tokens=self._found(Tokens, "token_ids", name),
             examples=self._found(Examples, "plan_egs", name)["examples"] if has_egs else 0,
             sums=np.sum(sums, axis=0) if sums else None,

@@ -44,6 +44,14 @@ def timespan(seconds: float) -> str:
     return f"{number(seconds / 60)} min" if seconds >= 120 else f"{round(seconds, 2):.3g} s"
 
 
+def clock(seconds: float, decimals: int = 0) -> str:
+    """As an audio player shows a time."""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    ending = f"{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
+    return f"{hours}:{minutes:02}:{ending}" if hours else f"{minutes}:{ending}"
+
+
 def kilohertz(rate: int) -> str:
     return f"{rate / 1000:g} kHz"
 

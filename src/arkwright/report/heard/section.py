@@ -20,7 +20,7 @@ from arkwright.report.survey.distribution import Distribution, distribution
 from arkwright.report.survey.manifest import EXAMPLES
 from arkwright.store.facts import Segmented
 
-ORIGINS = {"given": "as given", "aligned": "given, and aligned", "model": "model-labelled"}
+_ORIGINS = {"given": "as given", "aligned": "given, and aligned", "model": "model-labelled"}
 
 
 class Loss(NamedTuple):
@@ -31,7 +31,7 @@ class Loss(NamedTuple):
 
 class SplitHeard(NamedTuple):
     name: str
-    cut: Segmented | None
+    cut: Segmented
     losses: list[Loss]
     """The recordings that lost the most, silence apart."""
     unspoken: list[Place]
@@ -66,7 +66,9 @@ def _left_out(rejects: Path) -> tuple[list[Loss], list[Place]]:
             unspoken = heapq.nlargest(EXAMPLES, [*unspoken, place], lambda it: len(it.text or ""))
         elif reject.reason not in (Reason.NO_SPEECH, Reason.NOT_SELECTED):
             lost[place.recording][reject.reason] += place.end - place.start
-    losses = (Loss(name, sum(of.values()), max(of, key=of.__getitem__)) for name, of in lost.items())
+    losses = (
+        Loss(name, sum(of.values()), max(of, key=of.__getitem__)) for name, of in lost.items()
+    )
     return heapq.nlargest(EXAMPLES, losses, lambda it: it.seconds), unspoken
 
 
@@ -78,5 +80,5 @@ def _origins(split: SpeechFacts) -> dict[str, float]:
     for batch in read_batches(manifest, ["text_origin", "speed", "original_duration"]):
         for row in batch.to_pylist():
             if row["speed"] == nearest:
-                seconds[ORIGINS.get(row["text_origin"], "no text")] += row["original_duration"]
+                seconds[_ORIGINS.get(row["text_origin"], "no text")] += row["original_duration"]
     return dict(seconds)

@@ -81,14 +81,15 @@ def _fates(folder: Path, keys: set[str]) -> dict[str, Row | str]:
 
 
 def _mismatch(root: Path, suspect: Suspect, planned: Planned, fate: Row | str | None) -> Mismatch:
-    error_rate, split, chunk, at = suspect
-    heard = read_rows_at(root / PARTS / str(chunk.columns), [at])[at]["asr_text"]
+    heard = planned.columns["asr_text"]
     marked = differences(planned.labels.text or "", heard or "", _SHOWN_CHARACTERS)
     reason = fate if isinstance(fate, str) else None
-    found = Mismatch(split, planned.entry.key, error_rate, reason, *marked)
+    found = Mismatch(suspect.split, planned.entry.key, suspect.error_rate, reason, *marked)
     rate, more = planned.decoding.sample_rate, PLAYED_SECONDS + 1
     try:
-        samples = read_samples(root, fate, more) if isinstance(fate, dict) else planned.samples(more)
+        samples = (
+            read_samples(root, fate, more) if isinstance(fate, dict) else planned.samples(more)
+        )
     except (ArkwrightError, OSError) as error:
         return found._replace(error=str(error))
     played = convert(samples[: PLAYED_SECONDS * rate], rate, SAMPLE_RATE)

@@ -8,9 +8,11 @@ import pyarrow as pa
 from arkwright.formats.tables import read_keyed
 from arkwright.manifest.fields import CATEGORIES
 from arkwright.manifest.reader import Row
+from arkwright.manifest.rejects import Place
 from arkwright.manifest.schema import SCHEMA
+from arkwright.report.planned import Planned
 from arkwright.report.rejects import EXPLANATIONS
-from arkwright.report.show.lookup import Outcome, Planned
+from arkwright.report.show.lookup import Outcome
 from arkwright.report.survey.checks import CHECKS, describe_peak, measure
 from arkwright.report.wording import audio_format, counted, visible
 from arkwright.text.saved import load_tokenizer
@@ -28,7 +30,7 @@ def describe(root: Path, outcome: Outcome) -> str:
     for key, reason, detail, source in outcome.rejects:
         meaning, remedy = EXPLANATIONS[reason]
         lines = [("reason", f"{reason} ({meaning})"), ("detail", detail), ("listed at", source)]
-        known = _planned(outcome.planned) if outcome.planned else []
+        known = _planned(outcome.planned) if outcome.planned else _placed(outcome.place)
         heading = f"{key}: rejected from {outcome.split}"
         parts.append(_block(heading, iter([*lines, *known, ("advice", remedy)])))
     return "\n\n".join(parts)
@@ -43,6 +45,7 @@ def _accepted(root: Path, outcome: Outcome, row: Row) -> Lines:
     folder, key = root / outcome.split, row["key"]
     yield "speaker", row["speaker"]
     yield "text", row["text"]
+    yield from _heard(row)
     if ids := _look_up(folder / "token_ids", key):
         yield "tokens", " ".join(load_tokenizer(root / "vocab").tokenize(row["text"] or ""))
         yield "token ids", ids
@@ -74,7 +77,22 @@ def _planned(planned: Planned) -> Lines:
     _, source, span = planned.entry
     yield "speaker", planned.labels.speaker
     yield "text", planned.labels.text
+    yield from _heard(planned.columns)
     yield "command" if source.is_command else "recording", _place(source.location, *span)
+
+
+def _placed(place: Place | None) -> Lines:
+    if place:
+        yield "text", place.text
+        yield "recording", _place(place.recording, place.start, place.end, place.channel)
+
+
+def _heard(columns: Row) -> Lines:
+    if columns.get("text_origin") == "model":
+        yield "origin", "model-labelled"
+    elif columns.get("asr_cer") is not None:
+        yield "heard", columns["asr_text"] or "(nothing)"
+        yield "asr_cer", f"{columns['asr_cer']:.3f}"
 
 
 def _place(path: str, start: float | None, end: float | None, channel: int | None) -> str:

@@ -8,26 +8,13 @@ from rapidfuzz import fuzz, process
 
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.reader import Row, read_batches, read_matching
-from arkwright.manifest.rejects import Reject, read_rejects
+from arkwright.manifest.rejects import Place, Reject, read_placed_rejects, read_rejects
+from arkwright.report.planned import Planned, chunks_before_select, planned_at
 from arkwright.settings import LEAST_LIKENESS
-from arkwright.speech.plan.files import (
-    AudioEntry,
-    Decoding,
-    Labels,
-    perturbed,
-    read_audio,
-    read_labels,
-    read_plans,
-)
+from arkwright.speech.plan.files import perturbed, read_keys, read_plans
 from arkwright.store.inventory import require_results
 
 _SUGGESTIONS = 5
-
-
-class Planned(NamedTuple):
-    decoding: Decoding
-    entry: AudioEntry
-    labels: Labels
 
 
 class Outcome(NamedTuple):
@@ -38,6 +25,8 @@ class Outcome(NamedTuple):
     """A manifest row for each speed, starting with the one asked for; none if it was rejected."""
     rejects: list[Reject]
     planned: Planned | None = None
+    place: Place | None = None
+    """Where it lay in a recording that was cut."""
 
 
 class Lookup:
@@ -61,15 +50,18 @@ class Lookup:
         if copies := self._rows(split, "original_key", original):
             copies.sort(key=lambda row: (row["key"] != key, abs(row["speed"] - 1)))
             return Outcome(split, copies, [one for one in rejects if one.key == original])
-        return Outcome(split, [], rejects, self.planned(split, rejects[0].key)) if rejects else None
+        if not rejects:
+            return None
+        placed = read_placed_rejects(self._root / split / "rejects.jsonl")
+        place = next((place for one, place in placed if one.key == rejects[0].key), None)
+        return Outcome(split, [], rejects, self.planned(split, rejects[0].key), place)
 
     def planned(self, split: str, key: str) -> Planned | None:
-        """The entry as it went to be decoded, if it got so far."""
-        for chunk in self.splits[split].chunks:
-            decoding, entries = read_audio(self._root, chunk.audio)
-            for at, entry in enumerate(entries):
-                if entry.key == key:
-                    return Planned(decoding, entry, read_labels(self._root, chunk.labels)[at])
+        """The entry as it went to be selected or decoded, if it got so far."""
+        chunks = [*self.splits[split].chunks, *chunks_before_select(self._root, split)]
+        for chunk in dict.fromkeys(chunks):
+            if key in (keys := read_keys(self._root, chunk.audio)):
+                return planned_at(self._root, chunk, keys.index(key))
         return None
 
     def nearest(self, key: str, splits: list[str]) -> list[str]:

@@ -1,17 +1,20 @@
-"""A sound as a PNG: its waveform above its spectrogram, with axes."""
+"""The PNGs of `show`: a sound's waveform above its spectrogram, and a recording's timeline."""
 
 import io
+from itertools import accumulate
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from arkwright.report.show.timeline import KEPT, Timeline
 from arkwright.report.sound import envelope, spectrogram
 from arkwright.report.survey.distribution import ticks
-from arkwright.report.wording import excerpt
+from arkwright.report.wording import clock, excerpt
 
 _SIZE, _LEFT, _WIDTH = (1200, 640), 70, 1100
 _WAVE_TOP, _WAVE_HEIGHT, _SPECTRUM_TOP, _SPECTRUM_HEIGHT = 70, 120, 230, 350
-_INK, _BAR, _TINT = "#1d2126", "#4a86cc", "#f0eee9"
+_LANE, _LANE_LEFT, _LANE_WIDTH = 34, 170, 890
+_INK, _BAR, _LEFT_OUT, _TINT = "#1d2126", "#4a86cc", "#b85c12", "#f0eee9"
 
 
 def draw_picture(key: str, samples: np.ndarray, rate: int) -> bytes:
@@ -25,9 +28,7 @@ def draw_picture(key: str, samples: np.ndarray, rate: int) -> bytes:
         pen.line((_LEFT - 5, y, _LEFT - 1, y), _INK)
         label(_LEFT - 9, y, f"{value:g}", "rm")
 
-    # The built-in font has little beyond ASCII.
-    title = excerpt(key, 100).replace("…", "...").encode("ascii", "backslashreplace").decode()
-    pen.text((_LEFT, 14), title, _INK, ImageFont.load_default(18))
+    _write_title(pen, 14, key)
 
     label(_LEFT, _WAVE_TOP - 6, "amplitude (1 is full scale)", "lb")
     pen.rectangle((_LEFT, _WAVE_TOP, _LEFT + _WIDTH - 1, _WAVE_TOP + _WAVE_HEIGHT), _TINT)
@@ -47,7 +48,47 @@ def draw_picture(key: str, samples: np.ndarray, rate: int) -> bytes:
         pen.line((across, bottom, across, bottom + 5), _INK)
         label(across, bottom + 10, f"{time:g}", "mt")
     label(_LEFT + _WIDTH / 2, bottom + 32, "time (seconds)", "mt")
+    return _as_png(image)
 
+
+def draw_timelines(timelines: list[Timeline]) -> bytes:
+    """Each has a lane for what was kept, and one for each reason."""
+    heights = [110 + _LANE * len(it.lanes()) for it in timelines]
+    image = Image.new("RGB", (_SIZE[0], sum(heights)), "white")
+    for timeline, top in zip(timelines, accumulate(heights, initial=0), strict=False):
+        _write_title(pen := ImageDraw.Draw(image), top + 14, timeline.title)
+        if timeline.seconds:
+            _draw_lanes(pen, top + 50, timeline)
+    return _as_png(image)
+
+
+def _draw_lanes(pen: ImageDraw.ImageDraw, top: int, timeline: Timeline) -> None:
+    font, scale = ImageFont.load_default(14), _LANE_WIDTH / timeline.seconds
+    for name, lane in timeline.lanes().items():
+        bottom, middle = top + _LANE - 7, top + _LANE // 2 - 3
+        pen.text((_LANE_LEFT - 10, middle), name, _INK, font, "rm")
+        pen.text((_LANE_LEFT + _LANE_WIDTH + 10, middle), timeline.amount(lane), _INK, font, "lm")
+        pen.rectangle((_LANE_LEFT, top, _LANE_LEFT + _LANE_WIDTH, bottom), _TINT)
+        for part in lane:
+            left, right = (_LANE_LEFT + round(scale * it) for it in (part.start, part.end))
+            # A gap marks each cut, where there is room for one.
+            right -= 2 * (right - left > 8)
+            pen.rectangle((left, top, right, bottom), _BAR if name == KEPT else _LEFT_OUT)
+        top += _LANE
+    unit = 60 if timeline.seconds > 300 else 1
+    for time in ticks(0, timeline.seconds / unit, 12, finest=1):
+        across = _LANE_LEFT + scale * time * unit
+        pen.line((across, top - 5, across, top), _INK)
+        pen.text((across, top + 5), clock(time * unit), _INK, font, "mt")
+
+
+def _write_title(pen: ImageDraw.ImageDraw, top: int, text: str) -> None:
+    # The built-in font has little beyond ASCII.
+    title = excerpt(text, 100).replace("…", "...").encode("ascii", "backslashreplace").decode()
+    pen.text((_LEFT, top), title, _INK, ImageFont.load_default(18))
+
+
+def _as_png(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "PNG")
     return file.getvalue()

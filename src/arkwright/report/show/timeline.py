@@ -70,7 +70,9 @@ def _named(folder: Path, name: str) -> dict[str, int]:
     own_key, path = re.compile(re.escape(name) + _PART_OF_A_KEY), absolute(name or ".")
     ranks: dict[str, int] = {}
     for key, recording in _keys_and_recordings(folder):
-        is_end = recording.endswith(f"/{name}") or os.path.splitext(recording)[0].endswith(f"/{name}")
+        is_end = recording.endswith(f"/{name}") or os.path.splitext(recording)[0].endswith(
+            f"/{name}"
+        )
         fits = (recording in (name, path), own_key.fullmatch(key) is not None, is_end)
         if any(fits):
             ranks[recording] = min(fits.index(True), ranks.get(recording, len(fits)))
@@ -94,9 +96,13 @@ def _timelines(folder: Path, split: str, recording: str) -> Iterator[Timeline]:
     parts: dict[int | None, set[Part]] = defaultdict(set)
     unspoken: dict[int | None, list[tuple[str, str]]] = defaultdict(list)
     # Copies at other speeds give the same part again.
-    for row in read_matching(manifest, "recording", recording) if _names_recordings(manifest) else ():
+    for row in (
+        read_matching(manifest, "recording", recording) if _names_recordings(manifest) else ()
+    ):
         span = row["recording_start"], row["recording_end"]
-        parts[row["recording_channel"]].add(Part(*span, KEPT, row["original_key"], row["text"] or ""))
+        parts[row["recording_channel"]].add(
+            Part(*span, KEPT, row["original_key"], row["text"] or "")
+        )
     for reject, place in read_placed_rejects(rejects) if rejects.exists() else ():
         if place.recording != recording:
             continue
