@@ -38,6 +38,8 @@ def _recognisers() -> Iterator[Recogniser]:
     """The first that proposes anything wins, so the more particular ones come first."""
     yield _lists
     yield _known_trees
+    yield _of_reader("tedlium")
+    yield _of_reader("timed")
     yield _tars
     yield _audio_folders
 

@@ -12,6 +12,7 @@ from arkwright.corpora.timed.cues import Cue
 from arkwright.corpora.timed.entries import Entries
 from arkwright.corpora.timed.files import KINDS, AnnotationFiles
 from arkwright.corpora.timed.pairs import Pair, Pairing
+from arkwright.corpora.timed.proposals import recognise
 from arkwright.corpora.timed.recordings import Recording, Recordings
 from arkwright.corpora.timed.search import Annotation, search
 from arkwright.corpora.timed.tiers import TierChoice, listed, tiers_of
@@ -19,6 +20,7 @@ from arkwright.corpora.utterance import Entry, Reject
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
 
+__all__ = ["TimedCorpus", "read", "recognise"]
 logger = logging.getLogger(__name__)
 
 
@@ -47,7 +49,9 @@ class TimedCorpus:
     def entries(self) -> Iterator[Entry]:
         source, held, options = self._source, self._held, self._source.options
         recordings = Recordings(held.recordings)
-        pairing = Pairing(source, self._files, recordings, _as_list(options.suffix))
+        recordings.report()
+        suffixes = _as_list(options.suffix)
+        pairing = Pairing(source, self._files, recordings, suffixes, held.owns_annotations)
         pairs = pairing.pairs(held.annotations)
         if not any(it.recording for it in pairs):
             raise _nothing_paired(source, pairs[0], recordings.all)

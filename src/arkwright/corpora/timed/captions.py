@@ -1,6 +1,7 @@
 """From the lines that subtitles show to what was said, and by whom."""
 
 import html
+import math
 import re
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +19,8 @@ _ENTITY = re.compile(r"&#?\w{1,30};")
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _TURN = re.compile(r"(?:^\s*(?:>>+|[-‐–—]+(?!\d))|(?<=[.?!])\s+-\s|\s>>+\s)\s*")
 _LABEL = re.compile(r"\[([^\[\]]{1,40})\]:\s*|([^\W\d_][\w.'’ -]{1,29}):\s+")
+_LAST_WORD = re.compile(r"<(\d\d):(\d\d):(\d\d\.\d{3})><c[^<>]*> ?[^\s<>]+</c>\s*$")
+_LONGEST_WORD_SECONDS = 2
 _FLASH_SECONDS = 0.025
 _FEWEST_IN_A_CHAIN = 5
 _CHAINED_SHARE = 0.8
@@ -29,13 +32,24 @@ class Caption(NamedTuple):
 
 
 def spoken(captions: list[Caption]) -> list[Cue]:
+    last_words = [_last_word_start(caption) for caption in captions]
     voices = [_take_markup(caption) for caption in captions]
-    _unroll([it for it in captions if not it.cue.dropped])
+    if _unroll([it for it in captions if it.lines or not it.cue.dropped]):
+        # Such a cue stays up through any silence, until the next one comes.
+        for (cue, _), start in zip(captions, last_words, strict=True):
+            if cue.start <= start:
+                cue.end = min(cue.end, round(start + _LONGEST_WORD_SECONDS, 3))
     for (cue, lines), named in zip(captions, voices, strict=True):
         _set_text(cue, lines, named)
     cues = [caption.cue for caption in captions]
     _unchain([cue for cue in cues if not cue.dropped or cue.dropped.reason == Reason.NO_SPEECH])
     return cues
+
+
+def _last_word_start(caption: Caption) -> float:
+    if not (caption.lines and (stamp := _LAST_WORD.search(caption.lines[-1]))):
+        return math.nan
+    return 3600 * int(stamp[1]) + 60 * int(stamp[2]) + float(stamp[3])
 
 
 def _take_markup(caption: Caption) -> set[str]:
@@ -52,23 +66,25 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: html.unescape(match[0]), text)
 
 
-def _unroll(captions: list[Caption]) -> None:
-    """Where lines scroll up from one cue to the next, keep each in the cue that brought it."""
+def _unroll(captions: list[Caption]) -> bool:
+    """Whether lines scroll up from one cue to the next. Each is then kept only in its first."""
     repeats = [0, *(_repeated(a.lines, b.lines) for a, b in pairwise(captions))]
     flashes = [it.cue.end - it.cue.start <= _FLASH_SECONDS for it in captions]
     rows = list(zip(captions, repeats, flashes, strict=False))
     scrolled = sum(0 < count < len(it.lines) for it, count, _ in rows)
     tall = sum(len(it.lines) > 1 for it in captions)
-    has_flashes = any(is_flash and count for _, count, is_flash in rows)
+    has_flashes = any(is_flash and 0 < count == len(it.lines) for it, count, is_flash in rows)
     if not has_flashes and (scrolled < 2 or 2 * scrolled <= tall):
-        return
+        return False
     for (cue, lines), count, is_flash in rows:
-        if count and is_flash:
+        # A line that is said twice is shown twice, one above the other.
+        may_be_said_again = len(set(lines)) == 1 and (len(lines) > 1 or not has_flashes)
+        if 0 < count == len(lines) and (is_flash or not may_be_said_again):
             detail = "rolling captions show this line a second time"
-            cue.dropped = Dropped(Reason.DUPLICATE, detail, is_pause=True)
+            cue.dropped = cue.dropped or Dropped(Reason.DUPLICATE, detail, is_pause=True)
         elif lines:
-            # The last line is new even if it equals the one before: people repeat themselves.
             del lines[: min(count, len(lines) - 1)]
+    return True
 
 
 def _repeated(before: list[str], lines: list[str]) -> int:
@@ -91,7 +107,7 @@ def _set_text(cue: Cue, lines: list[str], voices: set[str]) -> None:
     said = [run_together(without_sounds("\n".join(turn)).split("\n")) for turn in turns]
     cue.text = run_together(said)
     cue.opens_turn = not said[0]
-    cue.has_several_voices = len(voices) > 1 or sum(map(bool, said)) > 1
+    cue.fields["several_speakers"] = len(voices) > 1 or sum(map(bool, said)) > 1
     if voices and not cue.has_several_voices:
         cue.speaker = voices.pop()
     if not cue.text and not cue.dropped:

@@ -37,8 +37,11 @@ class Cue:
     channel: int | None = None
     opens_turn: bool = False
     """Whether a mark says that someone else begins to speak."""
-    has_several_voices: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_several_voices(self) -> bool:
+        return bool(self.fields.get("several_speakers"))
 
     @property
     def has_times(self) -> bool:

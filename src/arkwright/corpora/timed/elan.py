@@ -33,7 +33,10 @@ class _Annotation:
 
 def parse(path: str, text: str) -> list[Cue]:
     document = _Document(path, text)
-    return [cue for tier in document.tiers for cue in document.cues(tier)]
+    with_text = (
+        tier for tier, own in document.tiers.items() if any("".join(it.text).strip() for it in own)
+    )
+    return [cue for tier in with_text for cue in document.cues(tier)]
 
 
 def media(path: str, text: str) -> list[Medium]:
@@ -44,6 +47,7 @@ def media(path: str, text: str) -> list[Medium]:
         paths = [url.removeprefix("file:").removeprefix("//").replace("\\", "/") for url in urls]
         # ELAN writes a space as it is, and other tools as %20.
         paths = [spelt for path in paths for spelt in dict.fromkeys((path, unquote(path)))]
+        paths = [path for path in paths if "\0" not in path]
         found.append(Medium(paths, _seconds(it.get("TIME_ORIGIN") or "0")))
     return found
 
@@ -70,11 +74,17 @@ class _Document:
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
         parser.CharacterDataHandler = self._characters
         parser.StartDoctypeDeclHandler = self._doctype
+        # XML allows nothing before its declaration.
+        xml = text.lstrip()
+        self._lines_before = text.count("\n", 0, len(text) - len(xml))
         try:
-            parser.Parse(text.lstrip(), True)
+            parser.Parse(xml, True)
         except expat.ExpatError as error:
-            problem = expat.ErrorString(error.code)
-            raise ArkwrightError(f"{path}:{error.lineno}: is not valid XML: {problem}") from None
+            raise self._error(f"is not valid XML: {expat.ErrorString(error.code)}") from None
+
+    @property
+    def _line(self) -> int:
+        return self._lines_before + self._parser.CurrentLineNumber
 
     def cues(self, name: str) -> Iterator[Cue]:
         """Annotations that have no times of their own are one cue with those that share theirs."""
@@ -85,15 +95,17 @@ class _Document:
             if way := self._way_to_times(it):
                 order = [self._rank(step, ranks) for step in reversed(way)]
                 parts.setdefault(way[-1], []).append((order, it))
-            elif "".join(it.text).strip():
+            else:
                 fault = Dropped(Reason.BAD_ENTRY, "it refers to no annotation that has times")
                 yield Cue(f"{self._path}:{it.line}", dropped=fault, tier=tier)
         for run in self._runs(list(parts)):
             own = [it for root in run for _, it in sorted(parts[root], key=lambda it: it[0])]
-            if label := run_together("".join(it.text) for it in own):
-                start, end = self._time(run[0], 1), self._time(run[-1], 2)
-                cue = Cue(f"{self._path}:{own[0].line}", start, end, None, tier.speaker, tier=tier)
-                yield set_label(cue, label)
+            start, end = self._time(run[0], 1), self._time(run[-1], 2)
+            cue = Cue(f"{self._path}:{own[0].line}", start, end, None, tier.speaker, tier=tier)
+            if not (label := run_together("".join(it.text) for it in own)):
+                # No pause: it may hold speech that nobody has written down yet.
+                cue.dropped = Dropped(Reason.NO_SPEECH, "the annotation is empty")
+            yield set_label(cue, label)
 
     def _runs(self, aligned: list[_Annotation]) -> Iterator[list[_Annotation]]:
         """Those that meet at slots without a time, as the parts of a subdivision may."""
@@ -151,7 +163,7 @@ class _Document:
                 attributes.get("TIME_VALUE")
             )
         elif name in ("ALIGNABLE_ANNOTATION", "REF_ANNOTATION"):
-            self._open = _Annotation(self._parser.CurrentLineNumber, self._tier, attributes)
+            self._open = _Annotation(self._line, self._tier, attributes)
             self._by_id[attributes.get("ANNOTATION_ID", "?")] = self._open
             self.tiers.setdefault(self._tier, []).append(self._open)
         elif name == "ANNOTATION_VALUE":
@@ -176,4 +188,4 @@ class _Document:
         raise self._error("has a DOCTYPE, which ELAN never writes; remove it")
 
     def _error(self, problem: str) -> ArkwrightError:
-        return ArkwrightError(f"{self._path}:{self._parser.CurrentLineNumber}: {problem}")
+        return ArkwrightError(f"{self._path}:{self._line}: {problem}")

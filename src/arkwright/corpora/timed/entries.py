@@ -114,12 +114,13 @@ class Entries:
                 length = header.seconds or header.rough_seconds
         if length is None:
             return
-        # Speech that begins after the end shows that the recording was cut short.
+        # Speech that begins after the end shows that the recording was cut short, or that its
+        # container's length is a wrong guess.
         is_whole = all(it.cue.start < length for it in pieces if not it.cue.dropped)
         for piece in pieces:
             over = piece.cue.end - length
             if piece.cue.start < length < piece.end:
-                is_last = over <= 0 or (is_whole and over <= slack)
+                is_last = is_whole and over <= slack
                 piece.end = math.inf if is_last else piece.cue.end
 
 

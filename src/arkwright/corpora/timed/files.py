@@ -51,9 +51,9 @@ def is_annotation(source: Source, path: str) -> bool:
 
 
 class AnnotationFiles:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, is_quiet: bool = False) -> None:
         self._source = source
-        self._has_warned = False
+        self._has_warned = is_quiet
 
     def cues(self, path: str) -> list[Cue]:
         """A fault of the whole file is raised."""

@@ -37,12 +37,11 @@ def without_sounds(caption: str) -> str:
     lines = caption.split("\n")
     caption = "\n".join(it for it in lines if has_words(_PARENTHESES.sub("", it)))
     # An aside within a line was spoken, unless it is in capitals.
-    return _PARENTHESES.sub(lambda it: " " if _is_shouted(it[1], caption) else it[0], caption)
-
-
-def _is_shouted(part: str, caption: str) -> bool:
-    # "the World Health Organization (WHO)" is at least as likely an abbreviation.
-    return part.isupper() and (len(part) > 4 or caption.isupper())
+    # In "the World Health Organization (WHO)", though, those are an abbreviation.
+    fewest = 1 if caption.isupper() else 5
+    return _PARENTHESES.sub(
+        lambda it: " " if it[1].isupper() and len(it[1]) >= fewest else it[0], caption
+    )
 
 
 def has_words(text: str) -> bool:

@@ -28,8 +28,15 @@ class Pair(NamedTuple):
 
 class Pairing:
     def __init__(
-        self, source: Source, files: AnnotationFiles, recordings: Recordings, suffixes: list[str]
+        self,
+        source: Source,
+        files: AnnotationFiles,
+        recordings: Recordings,
+        suffixes: list[str],
+        follows_links: bool,
     ) -> None:
+        """`follows_links`: whether an ELAN file may lead to audio that is not in `recordings`."""
+        self._follows_links = follows_links and not source.options.audio_root
         self._source, self._files, self._recordings = source, files, recordings
         self._suffixes = [folded(it).lstrip("*.") for it in suffixes]
         self._by_path = {os.path.abspath(it.path): it for it in recordings.all}
@@ -42,7 +49,7 @@ class Pairing:
                 f"{self._source.path}: `suffix` fits none of the annotation files: "
                 f"{_listed(annotations)}"
             )
-        pairs = [pair for it in ranks for pair in self._pairs_of(it)]
+        pairs = [pair for it in ranks for pair in self.pairs_of(it)]
         claims: dict[Recording, dict[Annotation, None]] = {}
         for pair in pairs:
             if pair.recording:
@@ -66,7 +73,7 @@ class Pairing:
                 return rank, name.count(".")
         return None
 
-    def _pairs_of(self, annotation: Annotation) -> Iterator[Pair]:
+    def pairs_of(self, annotation: Annotation) -> Iterator[Pair]:
         path, parts, _, kind = annotation
         own = list(chain.from_iterable(map(names_meant, self._stems(annotation))))
         if kind == "eaf":
@@ -109,7 +116,7 @@ class Pairing:
 
     def _outside(self, path: str) -> Recording | None:
         stem, suffix = split_suffix(os.path.basename(path))
-        if self._source.options.audio_root or suffix not in AUDIO_SUFFIXES:
+        if not self._follows_links or suffix not in AUDIO_SUFFIXES:
             return None
         if not (self._source.exists(path) and os.path.isfile(path)):
             return None

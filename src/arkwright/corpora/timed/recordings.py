@@ -46,12 +46,7 @@ class Recordings:
         for it in found:
             forms.setdefault((it.parts, it.stem), []).append(it)
         self.all = [min(its, key=_rank) for its in forms.values()]
-        if twice := [its for its in forms.values() if len(its) > 1]:
-            best, *_, worst = sorted(twice[0], key=_rank)
-            logger.warning(
-                f"{best.path}: is read in place of {worst.path}. Recordings that are there in "
-                f"several formats: {len(twice):,}."
-            )
+        self._twice = [its for its in forms.values() if len(its) > 1]
         self._by_name: dict[str, list[Recording]] = {}
         self._beside: dict[tuple[str, Parts], list[Recording]] = {}
         self._parallel: dict[tuple[str, Parts, Parts], list[Recording]] = {}
@@ -65,6 +60,14 @@ class Recordings:
                 self._above.add(parts[:depth])
                 for tail in {parts[depth:], parts[depth + 1 :]}:
                     self._parallel.setdefault((name, parts[:depth], tail), []).append(it)
+
+    def report(self) -> None:
+        if self._twice:
+            best, *_, worst = sorted(self._twice[0], key=_rank)
+            logger.warning(
+                f"{best.path}: is read in place of {worst.path}. Recordings that are there in "
+                f"several formats: {len(self._twice):,}."
+            )
 
     def meant(
         self, path: str, parts: Parts, names: Iterable[str], is_stated: bool = False

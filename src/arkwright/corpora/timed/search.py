@@ -38,7 +38,7 @@ class Holdings(NamedTuple):
     owns_annotations: bool
 
 
-def search(source: Source, kinds: Sequence[str] = KINDS) -> Holdings:
+def search(source: Source, kinds: Sequence[str] = KINDS, is_quiet: bool = False) -> Holdings:
     """What is in `path`; and where that lacks either half, what is in a folder beside it."""
     root, media = source.options.audio_root, MediaFinder(source)
     is_folder = os.path.isdir(source.path)
@@ -82,7 +82,7 @@ def search(source: Source, kinds: Sequence[str] = KINDS) -> Holdings:
         annotations = annotations_in(around(_ANNOTATION_FOLDERS))
     elif annotations and not recordings and not root:
         recordings = recordings_in(around(_AUDIO_FOLDERS))
-    if is_folder:
+    if is_folder and not is_quiet:
         media.report()
     return Holdings(top, recordings, annotations, not names_annotation, not names_recording)
 

@@ -15,8 +15,10 @@ _ARROW = r"(?:[-–—]{1,3} ?(?:>|&gt;)|→)"
 _TIMES = re.compile(rf"\s*{_CLOCK}\s*{_ARROW}\s*{_CLOCK}(?:\s+[A-Za-z]\w*:.*)?\s*")
 # A damaged line of times still ends the cue before it.
 _MEANT_AS_TIMES = re.compile(
-    r"\s*-?\d+:\d+(?::\d+)?[,.]\d{3}(?!\w)|\s*-?\d+:\d+:|\s*(?:\S+\s*)?-->\s*\d+:|\s*-?\d+:\S*\s*-->"
+    r"\s*-?\d+:\d+(?::\d+)?[,.]\d{3}(?!\w)|\s*(?:\S+\s*)?-->\s*\d+:|\s*-?\d+:\S*\s*-->"
 )
+# "2:01:39 was his time" begins so too, but not where a cue begins.
+_BEGINS_AS_TIMES = re.compile(r"\s*-?\d+:\d+:")
 _NOT_CUES = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _LONGEST_TIMES = 500
 
@@ -27,7 +29,7 @@ def parse(path: str, text: str) -> list[Cue]:
     """Either format, whatever the file's name says."""
     lines = list(enumerate(text.split("\n"), 1))
     is_vtt = text.lstrip().startswith("WEBVTT")
-    heads = [i for i, (_, line) in enumerate(lines) if _is_head(line)]
+    heads = [i for i, (_, line) in enumerate(lines) if _is_head(line, lines[max(i - 1, 0)][1])]
     if not heads and not is_vtt and text.strip():
         raise ArkwrightError(f"{path}:1: no line has times, as in 00:01:02,500 --> 00:01:04,000")
     captions = []
@@ -44,9 +46,12 @@ def parse(path: str, text: str) -> list[Cue]:
     return spoken(captions)
 
 
-def _is_head(line: str) -> bool:
-    line = line[:_LONGEST_TIMES]
-    return ":" in line and bool(_TIMES.fullmatch(line) or _MEANT_AS_TIMES.match(line))
+def _is_head(line: str, before: str) -> bool:
+    if ":" not in (line := line[:_LONGEST_TIMES]):
+        return False
+    if _TIMES.fullmatch(line) or _MEANT_AS_TIMES.match(line):
+        return True
+    return (not before or before.strip().isdecimal()) and bool(_BEGINS_AS_TIMES.match(line))
 
 
 def _timed(path: str, number: int, line: str) -> Cue:
