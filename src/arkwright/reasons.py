@@ -19,6 +19,7 @@ class Reason(StrEnum):
     TOO_LONG = "too_long"
     BAD_RATIO = "bad_ratio"
     DUPLICATE = "duplicate"
+    NOT_SELECTED = "not_selected"
     NO_SPEECH = "no_speech"
     SPEECH_WITHOUT_TEXT = "speech_without_text"
     TEXT_NOT_SPOKEN = "text_not_spoken"
@@ -32,5 +33,5 @@ _CUT_AWAY = frozenset(
 )
 # Rejects that the user asked for; they do not count against `filter.max_rejected`.
 DELIBERATE = _CUT_AWAY | frozenset(
-    {Reason.TOO_SHORT, Reason.TOO_LONG, Reason.BAD_RATIO, Reason.DUPLICATE}
+    {Reason.TOO_SHORT, Reason.TOO_LONG, Reason.BAD_RATIO, Reason.DUPLICATE, Reason.NOT_SELECTED}
 )

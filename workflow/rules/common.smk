@@ -4,6 +4,7 @@ from arkwright.wiring.config_file import load_config
 from arkwright.wiring.flow import Flow, growing, one_of
 from arkwright.wiring.hearing import Hearing
 from arkwright.wiring.run import join_run
+from arkwright.wiring.select import Selections
 from arkwright.wiring.speech import Chunks, Sources
 
 HOME = Path(str(workflow.current_basedir)).parents[1]
@@ -13,6 +14,7 @@ join_run(flow)
 speech_sources = Sources(flow)
 hearing = Hearing(flow, speech_sources)
 speech_chunks = Chunks(flow)
+selections = Selections(flow, speech_chunks.table_settings()["framing"])
 
 SPLITS = sorted(flow.config.splits)
 TRAINING_SPLITS = flow.config.training_splits

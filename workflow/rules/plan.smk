@@ -13,6 +13,7 @@ rule plan:
             ),
             flow.paths(BATCHES, SCHEDULE, SECOND_PLAN, source=speech_sources.heard),
             flow.paths("store/plan/splits/{split}.json", split=SPLITS),
+            flow.paths("store/plan/shortlists/{split}.json", split=selections.shortlisted),
         ),
 
 
@@ -50,10 +51,55 @@ rule plan_source:
         "{params.job} {log:q}"
 
 
-checkpoint plan_split:
-    """Join a split's sources, check their keys, and screen the rows."""
+checkpoint shortlist:
+    """Try a split's `where` before any decoding, and say which of its chunks to measure."""
     input:
         sources=speech_sources.plans,
+        lists=selections.files,
+    output:
+        shortlist=flow.path("store/plan/shortlists/{split}.json"),
+    log:
+        flow.path("logs/shortlist/{split}.log"),
+    wildcard_constraints:
+        split=one_of(selections.shortlisted),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        job=flow.step(
+            "shortlist", "plan", "splits.{split}.select", select=selections.settings
+        ).checking(selections.why_list_again),
+    shell:
+        "{params.job} {log:q}"
+
+
+rule measure_signal:
+    """Measure a chunk as it is before `select`, so that no clause changes the result's name."""
+    input:
+        chunks=selections.before_measuring,
+    output:
+        record=selections.measure.record("{audio}"),
+    log:
+        flow.path("logs/measure_signal/{audio}.log"),
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(60),
+    params:
+        job=selections.measure,
+    shell:
+        "{params.job} {log:q}"
+
+
+checkpoint plan_split:
+    """Join a split's sources, check their keys, and select among the rows."""
+    input:
+        sources=speech_sources.plans,
+        lists=selections.files,
+        shortlist=selections.shortlist,
+        evaluation=selections.evaluation,
+        chunks=selections.measured,
     output:
         plan=flow.path("store/plan/splits/{split}.json"),
     log:
@@ -64,6 +110,6 @@ checkpoint plan_split:
         mem_mb=growing(2000),
         runtime=growing(30),
     params:
-        job=flow.step("plan_split", "plan", "splits.{split}", screens=speech_sources.screens),
+        job=flow.step("plan_split", "plan", "splits.{split}", select=selections.settings),
     shell:
         "{params.job} {log:q}"

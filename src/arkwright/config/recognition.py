@@ -28,9 +28,7 @@ def why_senseless(source: SourceOptions, has_recogniser: bool, longest: float) -
             "`recogniser: {model: facebook/wav2vec2-base-960h}`"
         )
     if source.mends_cues and source.segment != SegmentOptions(by="transcript"):
-        return (
-            "cues are not cut again, so set their lengths by `join_seconds` or `filter`"
-        )
+        return "cues are not cut again, so set their lengths by `join_seconds` or `filter`"
     if source.segment and not source.mends_cues and source.segment.max_seconds > longest:
         return (
             f"segment.max_seconds is {source.segment.max_seconds:g}, but filter.max_seconds "

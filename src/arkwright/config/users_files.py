@@ -21,6 +21,7 @@ def named_files(config: Config) -> Iterator[Named]:
     yield from (Named("vocab", path, "fit_vocab") for path in config.vocab.files())
     yield from (Named("text", path, "plan_source") for path in config.text.files())
     for name, split in config.splits.items():
+        yield from (Named(f"splits.{name}.select", it, "plan_split") for it in split.select.files())
         for number, source in enumerate(split.sources):
             key = f"splits.{name}.sources.{number}"
             if source.archive is None and source.path is not None and not source.listed_url:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -19,6 +19,7 @@ from arkwright.config.export import Exports
 from arkwright.config.parallel import ParallelOptions
 from arkwright.config.publish import PublishOptions
 from arkwright.config.recognition import why_senseless
+from arkwright.config.select import SelectOptions
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.options import SourceOptions
@@ -58,6 +59,10 @@ class SplitOptions(Settings):
         default=[1.0],
         min_length=1,
         description="A copy is made at each speed; those not at 1.0 are keyed `sp0.9-KEY`.",
+    )
+
+    select: SelectOptions = Field(
+        default_factory=SelectOptions, description="Which utterances stay, clause by clause."
     )
 
     @field_validator("speed_perturb")
@@ -112,6 +117,15 @@ class LeakageOptions(Settings):
         description="What fails the run if a `fit_on` split shares it with another split. "
         "The rest is warned about.",
     )
+    drop: list[Overlap] | bool = Field(
+        default=False,
+        description="Drop from the `fit_on` splits what they share with another split: "
+        "`true` for every kind, or a list of kinds.",
+    )
+
+    @property
+    def dropped(self) -> list[str]:
+        return [it for it in get_args(Overlap) if self.drop is True or it in (self.drop or ())]
 
 
 class ChunkOptions(Settings):

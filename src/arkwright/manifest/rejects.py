@@ -11,7 +11,7 @@ from arkwright.reasons import DELIBERATE, Reason
 
 _TOP_REASONS, _EXAMPLES = 4, 3
 # These can be mended without touching a file's size, time or mode, which is all that the plan sees.
-_MAY_LIE_OUTSIDE_THE_DATA = {Reason.COMMAND_FAILED, Reason.UNREADABLE_AUDIO}
+MAY_LIE_OUTSIDE_THE_DATA = {Reason.COMMAND_FAILED, Reason.UNREADABLE_AUDIO}
 
 
 class Reject(NamedTuple):
@@ -29,6 +29,23 @@ class Place(NamedTuple):
     start: float | None
     end: float | None
     text: str | None
+
+
+class Sample(NamedTuple):
+    """How a split's faults stand for those of all that `select` chose from.
+
+    Or a pilot of 1% would pass with every one of its files damaged.
+    """
+
+    early_faults: int
+    """Those that the plan found."""
+    early_share: float
+    """What they make of the entries that `include` and `exclude` leave."""
+    weight: float
+    """The share that each fault of decoding stands for."""
+
+    def share(self, faults: int) -> float:
+        return round(self.early_share + (faults - self.early_faults) * self.weight, 12)
 
 
 def reject_lines(
@@ -60,7 +77,9 @@ def read_placed_rejects(path: Path) -> Iterator[tuple[Reject, Place]]:
                 yield _parse(line, path, number), Place(*map(json.loads(line).get, Place._fields))
 
 
-def check_rejects(path: Path, split: str, entries: int, limit: float, noun: str) -> dict[str, int]:
+def check_rejects(
+    path: Path, split: str, entries: int, limit: float, noun: str, sample: Sample | None = None
+) -> dict[str, int]:
     """Count them by reason. Fail if no entry is left, or if over `limit` of them are faulty."""
     counts: Counter[str] = Counter()
     examples: dict[str, list[Reject]] = {}
@@ -71,13 +90,15 @@ def check_rejects(path: Path, split: str, entries: int, limit: float, noun: str)
     faults = Counter({reason: n for reason, n in counts.items() if reason not in DELIBERATE})
     if not entries:
         raise ArkwrightError(f"Split {split} is empty: its sources hold no {noun}.")
+    share = sample.share(faults.total()) if sample else faults.total() / entries
     if counts.total() == entries:
         problem, remedy = f"is empty: all {entries:,} of its {noun} were rejected", ""
-    elif faults.total() / entries > limit:
+    elif share > limit:
         counts, remedy = faults, " Mend them, or raise the limit."
         problem = (
             f"has faults in {faults.total():,} of {entries:,} entries "
-            f"({faults.total() / entries:.1%}), and filter.max_rejected allows {limit:.1%}"
+            f"({share:.1%}{' of those that were wanted and looked at' if sample else ''}), "
+            f"and filter.max_rejected allows {limit:.1%}"
         )
     else:
         return dict(counts.most_common())
@@ -85,8 +106,9 @@ def check_rejects(path: Path, split: str, entries: int, limit: float, noun: str)
     for reason, count in counts.most_common(_TOP_REASONS):
         lines.append(f"  {reason}: {count:,}")
         lines += [f"    {one.key} ({one.source}): {one.detail:.300}" for one in examples[reason]]
-    if counts.keys() & _MAY_LIE_OUTSIDE_THE_DATA:
-        lines.append("If a mended permission or program goes unnoticed, add: -R shards features")
+    if counts.keys() & MAY_LIE_OUTSIDE_THE_DATA:
+        rules = "shards features measure_signal" if sample else "shards features"
+        lines.append(f"If a mended permission or program goes unnoticed, add: -R {rules}")
     raise ArkwrightError("\n".join([*lines, f"All of them are in {path}.{remedy}"]))
 
 

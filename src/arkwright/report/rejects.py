@@ -32,6 +32,10 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     Reason.TOO_LONG: ("too long", "Cut these up, or raise the maximum under `filter`."),
     Reason.BAD_RATIO: ("lengths too unequal", "Raise `filter.max_ratio` to keep these."),
     Reason.DUPLICATE: ("duplicate", "`filter.drop_duplicates` keeps only the first of each."),
+    Reason.NOT_SELECTED: (
+        "not selected",
+        "The detail names the clause of `select`, or `leakage.drop`, and the value that decided.",
+    ),
     Reason.NO_SPEECH: ("no speech", "These stretches hold silence, noise or music."),
     Reason.SPEECH_WITHOUT_TEXT: (
         "speech without text",

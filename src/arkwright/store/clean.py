@@ -19,6 +19,7 @@ _CHUNK_FOLDERS = (
     "shards",
     "features",
     "audio",
+    "measures",
     "egs",
     "export",
     "parallel",

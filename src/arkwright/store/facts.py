@@ -15,6 +15,19 @@ class Planned(TypedDict):
     """The files in the store that the source takes audio from."""
 
 
+class SelectionStep(TypedDict):
+    step: str
+    utterances_in: int
+    utterances_out: int
+    hours_in: float | None
+    """Without copies at other speeds. None where the audio was not opened."""
+    hours_out: float | None
+
+
+class Selected(TypedDict):
+    steps: NotRequired[list[SelectionStep]]
+
+
 class Decoded(TypedDict):
     audio_seconds: NotRequired[float]
     """Of the accepted entries, without their copies."""

@@ -18,6 +18,7 @@ from arkwright.store.names import (
     gathering_record_path,
     is_public,
     is_shared,
+    recorded_name,
 )
 from arkwright.store.output import Output
 from arkwright.store.records import Record, read_record, record_if_any
@@ -124,7 +125,7 @@ class Job(Generic[S]):
         self._used.update(read_record(path).uses)
 
     def relative(self, path: Path) -> str:
-        return str(path.relative_to(self.root))
+        return recorded_name(self.root, path)
 
     def save_record(self) -> None:
         for path, state in self._given.items():

@@ -16,6 +16,8 @@ BATCHES = f"{SOURCE_PLANS}/{{source}}.batches.json"
 SCHEDULE = f"{SOURCE_PLANS}/{{source}}.schedule.json"
 SECOND_PLAN = f"{SOURCE_PLANS}/{{source}}.heard.json"
 SPLIT_PLANS = f"{STORE}/plan/splits"
+SHORTLISTS = f"{STORE}/plan/shortlists"
+CANDIDATES = f"{STORE}/plan/candidates"
 # Format version 1 also allows one plan for all splits.
 JOINT_PLAN = f"{STORE}/plan/index.json"
 PARTS = f"{STORE}/plan/parts"
@@ -37,6 +39,7 @@ STAGE_VERSIONS = {
     "survey": 1,
     "heard": 1,
     "segments": 1,
+    "measures": 1,
     "audio": 1,
     "shards": 1,
     "features": 1,
@@ -64,6 +67,14 @@ def gathering_record_path(root: Path, step: str, scope: str = WHOLE_RUN) -> Path
 
 def links_path(mirror: str) -> str:
     return f"{STORE}/sources/{mirror}.links.json"
+
+
+def recorded_name(root: Path, path: Path) -> str:
+    """From the results folder. A file of the user's outside it has its whole path."""
+    try:
+        return str(path.relative_to(root))
+    except ValueError:
+        return str(path.absolute())
 
 
 def is_public(name: str) -> bool:

@@ -21,6 +21,7 @@ from arkwright.store.names import (
     STORE,
     WHOLE_RUN,
     gathering_record_path,
+    recorded_name,
 )
 from arkwright.store.script import as_argument
 from arkwright.wiring import hooks
@@ -45,7 +46,7 @@ class Flow:
         self.given: dict[str, Values] = {}
         """By step, the states of the files that its settings stand for."""
         for _, path, step in self.named:
-            if step != "plan_source":  # which watches its files itself
+            if step not in ("plan_source", "plan_split"):  # which watch their files themselves
                 self.given.setdefault(step, {})[path] = file_state(path)
         self.targets: dict[str, list[str]] = {}
         self.python = [*(f"{name}={it}" for name, it in KEEP_FREED_MEMORY.items()), *PYTHON]
@@ -66,7 +67,7 @@ class Flow:
 
     def name(self, path: str) -> str:
         """The reverse of `path`."""
-        return str(Path(path).relative_to(self.root))
+        return recorded_name(self.root, Path(path))
 
     def target(self, stage: str, *files: Iterable[str]) -> list[str]:
         """The inputs of the target rule `stage`. A file that no target lists is retired."""

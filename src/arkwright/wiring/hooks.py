@@ -52,6 +52,10 @@ def is_unknown_target(workflow: Any, name: str) -> bool:
     return name in workflow.dag_settings.targets and not workflow.is_rule(name)
 
 
+def has_rule_for(workflow: Any, path: str) -> bool:
+    return any(rule.is_producer(path) for rule in workflow.rules)
+
+
 def force(workflow: Any, rules: Iterable[Any]) -> None:
     workflow.dag.forcerules.update(rules)
 

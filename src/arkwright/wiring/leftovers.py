@@ -14,6 +14,7 @@ from arkwright.store.names import (
     EXPORT,
     JOINT_PLAN,
     RECORDS,
+    SHORTLISTS,
     SOURCE_PLANS,
     SPLIT_PLANS,
     UNFINISHED,
@@ -144,6 +145,6 @@ def _configured_folders(flow: Flow) -> set[str]:
     }
     if config.splits:
         without_egs = config.splits.keys() - (config.egs.splits if config.egs else [])
-        folders |= {*config.splits, "cmvn", "vocab", SPLIT_PLANS}
+        folders |= {*config.splits, "cmvn", "vocab", SPLIT_PLANS, SHORTLISTS}
         folders |= {f"{name}/{inner}" for name in without_egs for inner in ("egs", "egs/info")}
     return folders

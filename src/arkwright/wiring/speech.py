@@ -11,7 +11,6 @@ from snakemake.io import ancient
 from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.hashing import digest
 from arkwright.speech.plan.files import Chunk, Decoding, Plan, chunk_records, read_plan, read_plans
-from arkwright.speech.plan.screens import configured_screens
 from arkwright.store.names import FIRST_PLAN, SECOND_PLAN
 from arkwright.store.watch import has_changed
 from arkwright.wiring.flow import ChunkStep, Flow
@@ -65,9 +64,6 @@ class Sources:
         return [
             self._flow.path(it.format(source=name)) for it, name in zip(files, names, strict=True)
         ]
-
-    def screens(self, wildcards: Any) -> list[tuple[str, dict[str, Any]]]:
-        return configured_screens(self._flow.config, wildcards.split)
 
     @staticmethod
     def why_read_again(output: Any) -> str | None:

@@ -59,9 +59,9 @@ def chunk_table(
         "text": texts,
         "original_key": keys,
         "original_speaker": speakers,
-        "source": [_valid_unicode(places[at]) for at in positions],
-        **_metadata(fields),
-        **_audio(sources, spans, channels, kept, found),
+        "source": [valid_unicode(places[at]) for at in positions],
+        **metadata_columns(fields),
+        **audio_columns(sources, spans, channels, kept, found),
     }
     # As in Kaldi, an utterance of unknown speaker is a speaker of its own.
     speakers = [speaker or key for speaker, key in zip(speakers, keys, strict=True)]
@@ -127,7 +127,7 @@ def _copies(
     }
 
 
-def _metadata(rows: Sequence[dict[str, Any] | None]) -> Columns:
+def metadata_columns(rows: Sequence[dict[str, Any] | None]) -> Columns:
     names = (*CATEGORIES, "extra", "fields")
     known: dict[str, tuple[str | None, ...]] = dict.fromkeys(("None", "{}"), (None,) * len(names))
 
@@ -140,7 +140,7 @@ def _metadata(rows: Sequence[dict[str, Any] | None]) -> Columns:
     return dict(zip(names, _columns(list(map(values, rows)), len(names)), strict=True))
 
 
-def _audio(
+def audio_columns(
     sources: Sequence[AudioSource],
     spans: Sequence[Span],
     channels: list[int | Literal["mix"]],
@@ -173,7 +173,7 @@ def _audio(
         "peak": found["peak"],
         "clipped": found["clipped"],
         "audio_hash": found["audio_hash"],
-        "recording": list(map(_valid_unicode, recordings)),
+        "recording": list(map(valid_unicode, recordings)),
         "recording_start": starts,
         "recording_end": ends,
         "recording_channel": [
@@ -190,7 +190,7 @@ def _end(span: Span, seconds: float, rate: int) -> float:
 
 def recording_name(source: AudioSource) -> str:
     """As the column `recording` has it."""
-    return _valid_unicode(_recording(os.path.join(os.getcwd(), ""), source))
+    return valid_unicode(_recording(os.path.join(os.getcwd(), ""), source))
 
 
 def _recording(here: str, source: AudioSource) -> str:
@@ -202,5 +202,5 @@ def _recording(here: str, source: AudioSource) -> str:
     return path if offset == 0 and size is None else f"{path}:{offset}"
 
 
-def _valid_unicode(path: str) -> str:
+def valid_unicode(path: str) -> str:
     return path if path.isascii() else path.encode(errors="backslashreplace").decode()

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 _EXAMPLES = 3
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 44
-_COLUMNS = {
+COMPARED = {
     "keys": "original_key",
     "speakers": "original_speaker",
     "sentences": "text",
@@ -32,7 +32,7 @@ class LeakageSettings:
 def check_leakage(
     job: Job[LeakageSettings], training: list[Path], evaluation: list[Path], path: Path
 ) -> None:
-    found = [it for kind in _COLUMNS if evaluation for it in _shared(kind, training, evaluation)]
+    found = [it for kind in COMPARED if evaluation for it in _shared(kind, training, evaluation)]
     found.sort(key=lambda it: (it["split"], it["training"], it["kind"]))
     errors = []
     for overlap in found:
@@ -72,8 +72,8 @@ def _shared(kind: str, training: list[Path], evaluation: list[Path]) -> Iterator
 def _identities(manifest: Path, kind: str) -> Iterator[tuple[str, str]]:
     """What is compared, and how to show it."""
     if kind == "audio":
-        yield from read_originals(manifest, _COLUMNS[kind], "original_key")
+        yield from read_originals(manifest, COMPARED[kind], "original_key")
         return
-    for (value,) in read_originals(manifest, _COLUMNS[kind]):
+    for (value,) in read_originals(manifest, COMPARED[kind]):
         if value is not None:
             yield (value.casefold() if kind == "sentences" else value,) * 2

@@ -41,7 +41,8 @@ def write_manifest(
     job: Job[ManifestSettings], split: str, plan: Plan, rejects: Path, manifest: Path, tables: Path
 ) -> None:
     """`tables` lists the chunks' tables in the order of the plan."""
-    counts = check_rejects(rejects, split, plan.entries, job.settings.max_rejected, "utterances")
+    limit = job.settings.max_rejected
+    counts = check_rejects(rejects, split, plan.entries, limit, "utterances", plan.sample)
     names = _write_tables(job, plan)
     job.write(tables, json.dumps([f"{TABLES}/{name}" for name in names]))
     with job.create_by_name(manifest) as partial:

@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import Reject
 from arkwright.hashing import canonical_json, checksum
+from arkwright.manifest.rejects import Sample
 from arkwright.store.job import Job
 from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS
 
@@ -31,7 +32,7 @@ class Chunk(NamedTuple):
     size: int = 0
     """Its entries."""
     columns: str | None = None
-    """The part that holds the columns which recognition added."""
+    """The part that holds the columns that it adds to the manifest."""
 
 
 class Plan(NamedTuple):
@@ -45,6 +46,8 @@ class Plan(NamedTuple):
     """Parts that hold the entries rejected before any audio was opened."""
     timelines: Sequence[str] = ()
     """Parts that say where each entry lies, of the recordings that `segment` has cut."""
+    sample: Sample | None = None
+    """Where `select` may have left audio unopened."""
 
 
 class Decoding(NamedTuple):
@@ -86,8 +89,9 @@ def read_part(root: Path, name: str) -> Any:
 
 
 def as_plan(content: list[Any]) -> Plan:
-    entries, speeds, chunks, *rest = content
-    return Plan(entries, speeds, [Chunk(*chunk) for chunk in chunks], *rest)
+    plan = Plan(*content)
+    sample = plan.sample and Sample(*plan.sample)
+    return plan._replace(chunks=[Chunk(*chunk) for chunk in plan.chunks], sample=sample)
 
 
 def read_plan(path: Path) -> Plan:

@@ -1,10 +1,8 @@
-"""Planning a split: join its sources' plans, check their keys, and screen the rows."""
+"""Planning a split: join its sources' plans, and check their keys."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
@@ -16,17 +14,14 @@ from arkwright.speech.plan.files import (
     read_part,
     read_rejected,
 )
-from arkwright.store.job import Job
 
 
-@dataclass(frozen=True)
-class SplitSettings:
-    screens: list[tuple[str, dict[str, Any]]]
-    """The module and the options of each; see `screens.py`."""
+def read_portions(split: str, sources: list[Path]) -> list[Plan]:
+    """What the split takes from each source."""
+    return [as_plan(json.loads(path.read_bytes())[split]) for path in sources]
 
 
-def plan_split(job: Job[SplitSettings], split: str, sources: list[Path], plan: Path) -> None:
-    portions = [as_plan(json.loads(path.read_bytes())[split]) for path in sources]
+def join(root: Path, split: str, portions: list[Plan]) -> Plan:
     joined = Plan(
         sum(portion.entries for portion in portions),
         portions[0].speeds,
@@ -35,12 +30,8 @@ def plan_split(job: Job[SplitSettings], split: str, sources: list[Path], plan: P
         timelines=[part for portion in portions for part in portion.timelines],
     )
     if len(portions) > 1 or joined.speeds != [1]:  # a reader has checked its own keys
-        _check_keys(job.root, split, portions)
-    if job.settings.screens:
-        from arkwright.speech.plan.screening import screen
-
-        joined = screen(job, joined, job.settings.screens)
-    job.write(plan, json.dumps(joined))
+        _check_keys(root, split, portions)
+    return joined
 
 
 def _check_keys(root: Path, split: str, portions: list[Plan]) -> None:

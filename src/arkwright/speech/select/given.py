@@ -1,0 +1,159 @@
+"""What users give to `select` in files: lists of keys, and tables of scores."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from arkwright.corpora.records import usual_role
+from arkwright.errors import ArkwrightError
+from arkwright.formats.delimited import DelimitedFile
+from arkwright.formats.jsonlines import read_objects
+from arkwright.formats.parquet import is_parquet, read_rows
+from arkwright.formats.tables import duplicate_key, read_keyed
+from arkwright.formats.textfile import COMMENT_MARKS, read_lines
+from arkwright.formats.workbook import is_workbook, open_sheet
+from arkwright.manifest.schema import SCHEMA
+from arkwright.manifest.typed import typed_table
+from arkwright.speech.plan.files import Plan, perturbed, read_rejected
+from arkwright.speech.select.rows import Rows
+
+logger = logging.getLogger(__name__)
+Record = tuple[int, dict[str, Any]]
+
+
+class KeyFinder:
+    def __init__(self, split: str, rows: Rows, plan: Plan) -> None:
+        self.split, self.rows, self._plan = split, rows, plan
+        prefixes = sorted({perturbed("", speed) for speed in plan.speeds} - {""})
+        self._copy = f"^({'|'.join(map(re.escape, prefixes))})" if prefixes else None
+
+    def originals(self, keys: pa.Array) -> pa.Array:
+        """A speed copy's key stands for its original's."""
+        if self._copy is None:
+            return keys
+        plain = pc.replace_substring_regex(keys, self._copy, "", max_replacements=1)
+        return pc.if_else(pc.is_in(keys, self._known), keys, plain)
+
+    def places(self, keys: pa.Array) -> pa.Array:
+        """For each row, the first place of its key in `keys`, or null."""
+        return pc.index_in(self.rows.keys, keys)
+
+    def warn_of_strangers(self, path: str, keys: pa.Array, lines: np.ndarray) -> None:
+        is_known = pc.is_in(keys, self._known).to_numpy(zero_copy_only=False)
+        if len(strangers := np.flatnonzero(~is_known)):
+            logger.warning(
+                f"Split {self.split} lacks {len(strangers):,} of the {len(keys):,} keys in {path}, "
+                f"such as {keys[strangers[0]].as_py()!r:.80} at {path}:{lines[strangers[0]]}."
+            )
+
+    @cached_property
+    def _known(self) -> pa.Array:
+        rejected = (it.key for it in read_rejected(self.rows.root, self._plan.rejects))
+        return pa.concat_arrays([self.rows.keys, pa.array(rejected, pa.string())])
+
+
+def listed_at(finder: KeyFinder, path: str) -> np.ndarray:
+    """For each row, the line that names it, or 0. What follows a key on its line is ignored."""
+    numbers, keys = [], []
+    for number, key, _ in read_keyed(path):
+        numbers.append(number)
+        keys.append(key)
+    listed, lines = finder.originals(pa.array(keys, pa.string())), np.array(numbers, np.int64)
+    places = finder.places(listed)
+    # A key may look like a note or a header, so those are passed over only if they match none.
+    is_key = np.array([not it.startswith(COMMENT_MARKS) and it != "key" for it in keys], bool)
+    finder.warn_of_strangers(path, listed.filter(is_key), lines[is_key])
+    return pa.array(lines).take(places).fill_null(0).to_numpy()
+
+
+def join_scores(finder: KeyFinder, paths: list[str]) -> pa.Table:
+    """A row for each of the split's, null where a table lacks its key."""
+    owners = dict.fromkeys((*SCHEMA.names, *finder.rows.schema.names), "the manifest")
+    columns = {}
+    for path in paths:
+        table = _read_scores(finder, path)
+        for name in table.column_names:
+            if (owner := owners.get(name.lower())) or name.lower() == "split":
+                raise ArkwrightError(
+                    f"{path}: {owner or '`arkwright query`'} has a column '{name}' already. "
+                    "Rename this one, or leave it out."
+                )
+            owners[name.lower()], columns[name] = path, table[name]
+    return pa.table(columns)
+
+
+def _read_scores(finder: KeyFinder, path: str) -> pa.Table:
+    records, numbers, keys = _records(path), list[int](), list[str]()
+    if (first := next(records, None)) is None:
+        raise ArkwrightError(f"{path}: this table of scores has no rows")
+    names = sorted((it for it in first[1] if usual_role(it) == "key"), key=lambda it: it != "key")
+    if not names:
+        raise ArkwrightError(f"{path}: none of {', '.join(first[1])} is called `key`")
+
+    def without_keys() -> Iterator[dict[str, Any]]:
+        for number, record in chain([first], records):
+            if type(key := record.pop(names[0], None)) not in (str, int) or key == "":
+                raise ArkwrightError(f"{path}:{number}: the key must be text, not {key!r:.60}")
+            numbers.append(number)
+            keys.append(str(key))
+            record.pop("", None)  # pandas's row numbers
+            yield record
+
+    table, given = typed_table(without_keys()), pa.array(keys, pa.string())
+    if not table.num_columns:
+        raise ArkwrightError(f"{path}: this table of scores has no column besides its keys")
+    if pc.count_distinct(given).as_py() < len(keys):
+        key = next(key for key, count in Counter(keys).items() if count > 1)
+        one, other, *_ = (number for number, it in zip(numbers, keys, strict=True) if it == key)
+        raise duplicate_key(key, f"{path}:{one}", f"{path}:{other}")
+    originals = finder.originals(given)
+    places = pc.coalesce(finder.places(given), finder.places(originals))
+    if len(places) and places.null_count == len(places):
+        raise ArkwrightError(
+            f"{path}: none of its keys, such as {keys[0]!r:.80}, is in split {finder.split}, "
+            f"whose keys are like {finder.rows.keys[0].as_py()!r:.80}"
+        )
+    finder.warn_of_strangers(path, originals, np.array(numbers))
+    return table.take(places)
+
+
+def _records(path: str) -> Iterator[Record]:
+    if is_parquet(path):
+        return enumerate(read_rows(path), 1)
+    if not is_workbook(path):
+        lines = (line for _, line in read_lines(path) if not line.startswith(COMMENT_MARKS))
+        if next(lines, "").lstrip().startswith("{"):
+            return read_objects(path)
+    return _table_records(path)
+
+
+def _table_records(path: str) -> Iterator[Record]:
+    def rate_header(cells: list[str]) -> int:
+        return any(usual_role(cell) == "key" for cell in cells)
+
+    def is_record(line: str) -> bool:
+        return False  # nothing marks a row of scores
+
+    if is_workbook(path):
+        table: Any = open_sheet(path, rate_header, is_record, None)
+    else:
+        table = DelimitedFile(path, None, rate_header, is_record)
+    if not (names := table.names):
+        raise ArkwrightError(
+            f"{path}: found no header with a column `key`, between commas, tabs or semicolons"
+        )
+    for name, count in Counter(map(str.lower, filter(None, names))).items():
+        if count > 1:
+            raise ArkwrightError(f"{path}:{table.header_line}: {count} columns are called '{name}'")
+    for number, cells in table.rows():
+        if any(cells[len(names) :]):
+            raise ArkwrightError(f"{path}:{number}: it has {len(cells)} cells, not {len(names)}")
+        yield number, dict(zip(names, cells, strict=False))
