@@ -11,7 +11,7 @@ WITHOUT_SLURM = SLURM_CONF=/dev/null
 # Container images often set this, and each of the many short jobs would compile its modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-consumers test-models test-wheel test-cluster test-lowest lint reference graph
+.PHONY: demo test test-consumers test-models test-s3 test-wheel test-cluster test-lowest lint reference graph
 
 demo: $(VENV)/has-base
 	$(BIN)/snakemake -j $(JOBS)
@@ -24,6 +24,10 @@ test-consumers: $(VENV)/has-consumers $(VENV)/has-espnet
 
 test-models: $(VENV)/has-consumers
 	$(WITHOUT_SLURM) $(BIN)/pytest -m models
+
+# Needs SeaweedFS's `weed`: on PATH, in $SEAWEEDFS_BIN or in .seaweedfs/bin.
+test-s3: $(VENV)/has-test
+	$(WITHOUT_SLURM) $(BIN)/pytest -m s3 tests/s3
 
 test-wheel: $(VENV)/has-test
 	$(WITHOUT_SLURM) $(BIN)/pytest -m wheel tests/install

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 from remote_support import KEY_ID, SECRET
@@ -93,6 +94,9 @@ def client(environment, tmp_path_factory):
     finally:
         server.kill()
         server.wait()
+        for port in ports.values():  # It has no option to put these elsewhere.
+            for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                left.unlink()
 
 
 class Relay(socketserver.BaseRequestHandler):

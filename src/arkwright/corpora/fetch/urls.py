@@ -8,6 +8,7 @@ from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/?#]*)@)?([^?#]*)(.*)", re.DOTALL)
+_QUOTED_URL = re.compile(r"""https?://[^\s'"]+""")
 _LONGEST_WAIT_SECONDS = 600
 # The parts of a query that S3, Google, Azure and CloudFront change when a URL is signed anew.
 _SIGNATURE = re.compile(r"((x-amz-|x-goog-)?signature|sig)=", re.IGNORECASE)
@@ -93,9 +94,10 @@ def shown(location: str) -> str:
 
 
 def without_secrets(message: str, location: str) -> str:
-    """Another library's message, which may quote the URL or a part of it."""
+    """Another library's message, which may quote the URL, a part of it, or a redirection."""
     if parts := _URL.match(location):
         message = message.replace(parts[4], "").replace(f"{parts[2]}@", "")
+    message = _QUOTED_URL.sub(lambda it: shown(it[0]), message)
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.fullmatch(name) and len(value) >= _SHORTEST_SECRET:
             message = message.replace(value, f"${name}")

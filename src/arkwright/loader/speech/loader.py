@@ -23,6 +23,7 @@ from arkwright.loader.speech.epoch.planned import PlannedEpoch
 from arkwright.loader.speech.epoch.streamed import Lane
 from arkwright.loader.speech.options import LimitOptions, SpeechOptions
 from arkwright.loader.speech.project import warn_of_other_features
+from arkwright.loader.speech.sources.published import tokenizer_at
 from arkwright.text import load_tokenizer
 
 # Workers send these with a batch, and the trainer's copy of the loader takes them off.
@@ -36,8 +37,9 @@ class SpeechLoader(PlannedLoader):
     """Padded batches of speech, as dicts of NumPy arrays.
 
     `source` is a list (shards.list, data.list, format.data or feats.scp), several lists, or a
-    mapping from lists to their passes per epoch. `tokenizer` is a vocabulary's folder, or any
-    object whose `encode(text)` gives ids. docs/loaders.md describes `config` and the batches.
+    mapping from lists to their passes per epoch. `tokenizer` is a vocabulary's folder or URL,
+    or any object whose `encode(text)` gives ids.
+    docs/loaders.md describes `config` and the batches.
     """
 
     _locates_audio = False
@@ -57,8 +59,6 @@ class SpeechLoader(PlannedLoader):
         super().__init__(rank, world_size, seed)
         options = self._options = SpeechOptions.parse(config or {}, "speech loader configuration")
         if isinstance(tokenizer, str) and is_url(tokenizer):
-            from arkwright.loader.speech.sources.published import tokenizer_at
-
             tokenizer = tokenizer_at(tokenizer)
         elif isinstance(tokenizer, str | os.PathLike):
             tokenizer = load_tokenizer(Path(tokenizer))

@@ -3,10 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, model_validator
 
+from arkwright.corpora.fetch.urls import is_url
 from arkwright.features.options import FeatureOptions
 from arkwright.settings import Settings
+
+# Only a URL stays a string.
+PathOrUrl = Annotated[
+    Path | str, AfterValidator(lambda it: it if isinstance(it, str) and is_url(it) else Path(it))
+]
 
 
 def _check_ranges(options: Settings, *names: str) -> None:
@@ -133,7 +139,7 @@ class NormOptions(Settings):
     mode: Literal["global", "speaker", "utterance"] = Field(
         "global", description="Whose statistics normalise an utterance."
     )
-    path: Path | None = Field(
+    path: PathOrUrl | None = Field(
         None, description="The global statistics in any form, or the speakers' cmvn.scp."
     )
     norm_vars: bool = Field(True, description="Also divide by the standard deviation.")
@@ -142,6 +148,8 @@ class NormOptions(Settings):
     def _check(self) -> Self:
         if (self.path is None) != (self.mode == "utterance"):
             raise ValueError(f"mode {self.mode} {'takes no' if self.path else 'needs a'} path")
+        if self.mode == "speaker" and isinstance(self.path, str):
+            raise ValueError("only global statistics can be read from a URL")
         return self
 
 
@@ -219,7 +227,7 @@ class ReadOptions(Settings):
 
 class SpeechOptions(Settings):
     audio: InputOptions = Field({}, validate_default=True, description="Rate and channel.")
-    speakers: Path | None = Field(None, description="A `NAME ID` table of speakers.")
+    speakers: PathOrUrl | None = Field(None, description="A `NAME ID` table of speakers.")
     text: TargetOptions = Field({}, validate_default=True, description="Targets and prompts.")
     filter: LimitOptions = Field({}, validate_default=True, description="What is dropped.")
     former_filter: dict[str, Any] = Field(

@@ -10,6 +10,7 @@ import numpy as np
 from arkwright.audio.convert import convert, to_float
 from arkwright.audio.decode import read_clip
 from arkwright.audio.source import AudioSource
+from arkwright.corpora.fetch.urls import public
 from arkwright.errors import ArkwrightError
 from arkwright.features import cmvn
 from arkwright.formats.ark import Location, load_matrix
@@ -19,6 +20,7 @@ from arkwright.formats.tables import load_keyed
 from arkwright.formats.textfile import read_lines
 from arkwright.loader.speech.options import NormOptions
 from arkwright.loader.speech.sample import Sample
+from arkwright.loader.speech.sources.published import on_disk
 from arkwright.loader.speech.sources.storage import path_and_offset
 
 _KEPT_SAMPLES = 16 << 20
@@ -60,9 +62,10 @@ class Normaliser:
     """CMVN with the statistics of the corpus, of the speaker or of the utterance itself."""
 
     def __init__(self, options: NormOptions) -> None:
-        self._options = options
+        self._options, self._name = options, public(str(options.path))
         if options.path and options.mode == "global":
-            self._global = load_global(options.path)
+            with on_disk(options.path) as path:
+                self._global = load_global(path)
         elif options.path:
             self._speakers = load_keyed(options.path)
             # Read now, as a rerun writes cmvn.ark anew, and the old offsets would mean others.
@@ -72,7 +75,7 @@ class Normaliser:
 
     def __call__(self, feats: np.ndarray, sample: Sample) -> np.ndarray:
         stats = self._statistics(feats, sample)
-        with located(f"{self._options.path}, key {sample.key}", ArkwrightError):
+        with located(f"{self._name}, key {sample.key}", ArkwrightError):
             return cmvn.apply(feats, stats, norm_vars=self._options.norm_vars)
 
     def _statistics(self, feats: np.ndarray, sample: Sample) -> np.ndarray:
@@ -83,5 +86,5 @@ class Normaliser:
         # As in Kaldi, an utterance of unknown speaker is a speaker of its own.
         speaker = str(sample.fields.get("speaker", sample.key))
         if speaker not in self._speakers:
-            raise sample.error("unknown_speaker", f"{self._options.path} lacks {speaker}")
+            raise sample.error("unknown_speaker", f"{self._name} lacks {speaker}")
         return checked(load_matrix(self._speakers[speaker], self._arks))

@@ -10,6 +10,7 @@ from arkwright.loader.speech import tasks
 from arkwright.loader.speech.options import SpeechOptions
 from arkwright.loader.speech.sample import Sample
 from arkwright.loader.speech.sources.lists import read_integer_table
+from arkwright.loader.speech.sources.published import on_disk
 
 
 class Encoder(Protocol):
@@ -35,7 +36,10 @@ def task_of(sample: Sample) -> str:
 class Labeller:
     def __init__(self, options: SpeechOptions, tokenizer: Encoder | None) -> None:
         self.options, self.tokenizer = options, tokenizer
-        self._speakers = read_integer_table(options.speakers) if options.speakers else None
+        self._speakers = None
+        if options.speakers:
+            with on_disk(options.speakers) as path:
+                self._speakers = read_integer_table(path)
         self._prompt_lists: dict[str, int] = {}
         self.prompts: list[list[list[int]]] = [[[]]]
         """The ids of each prompt of each list. List 0 serves when there are no prompts."""

@@ -16,6 +16,7 @@ from arkwright.formats.textfile import read_lines
 from arkwright.loader.speech.options import InputOptions
 from arkwright.loader.speech.sample import FILE, MATRIX, Sample
 from arkwright.loader.speech.sources.members import match_shards
+from arkwright.loader.speech.sources.published import fetched
 from arkwright.loader.speech.sources.reading import STORED_FRAMES_PER_SECOND
 from arkwright.loader.speech.sources.storage import is_url, path_and_offset, without_file_scheme
 from arkwright.loader.speech.sources.stored import StoredSamples, open_row_index
@@ -85,15 +86,15 @@ def read_list(source: str, audio: InputOptions, locates_audio: bool = False) -> 
 
 
 def _list_at_url(url: str) -> ListContents:
-    from arkwright.loader.speech.sources.published import fetched
-
     with fetched(url, [_MANIFEST]) as path:
-        lines = [(f"{public(url)}:{number}", line.strip()) for number, line in read_lines(path)]
-        if not lines:
+        shards = [
+            (f"{public(url)}:{number}", without_file_scheme(line.strip()))
+            for number, line in read_lines(path)
+        ]
+        if not shards:
             raise ArkwrightError(f"{public(url)} is empty.")
-        if origin := next((origin for origin, line in lines if not is_url(line)), None):
+        if origin := next((origin for origin, shard in shards if not is_url(shard)), None):
             raise ArkwrightError(f"{origin}: a list at a URL needs a shard's URL on each line.")
-        shards = [(origin, without_file_scheme(line)) for origin, line in lines]
         if not (beside := path.with_name(_MANIFEST)).exists():
             return ListContents(shards=tuple(location for _, location in shards))
         # The manifest is in memory by the time that its file is gone.

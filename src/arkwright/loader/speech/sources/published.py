@@ -1,11 +1,10 @@
-"""What lies beside shards at URLs: their list, their manifest and their vocabulary."""
+"""What lies beside shards at URLs: their list, manifest, vocabulary and statistics."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from arkwright.corpora.fetch.download import download_listed
 from arkwright.corpora.fetch.objects import look_up
 from arkwright.corpora.fetch.urls import NotThere, above, below, public
 from arkwright.errors import ArkwrightError
@@ -28,12 +27,19 @@ def fetched(url: str, neighbours: Iterable[str]) -> Iterator[Path]:
             raise ArkwrightError(str(error).replace(here, public(folder))) from None
 
 
+def on_disk(place: Path | str) -> AbstractContextManager[Path]:
+    """A string is a URL."""
+    return nullcontext(place) if isinstance(place, Path) else fetched(place, [])
+
+
 def tokenizer_at(url: str) -> Tokenizer:
     with fetched(below(url, SETTINGS), [UNITS, PIECE_MODEL, HUGGINGFACE_MODEL]) as settings:
         return load_tokenizer(settings.parent)
 
 
 def _fetch(url: str, path: Path) -> None:
+    from arkwright.corpora.fetch.download import download_listed
+
     if (file := look_up(url)) is None:
-        raise ArkwrightError(f"{public(url)} is a folder; give the shards.list of a split.")
+        raise ArkwrightError(f"{public(url)} is a folder, where a file is needed.")
     download_listed(file, path)
