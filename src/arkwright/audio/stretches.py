@@ -49,7 +49,3 @@ def map_stretches(
         elif span.end is not None or result.reason != Reason.TOO_LONG:
             raise result
     return stretches
-
-
-def seconds_of(clip: Clip) -> float:
-    return len(clip.samples) / clip.sample_rate

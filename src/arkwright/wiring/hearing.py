@@ -4,8 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from arkwright.hashing import digest
 from arkwright.recognition.models import identify, require_extra
+from arkwright.speech.heard.cache import model_name
 from arkwright.speech.heard.files import read_batches
 from arkwright.speech.heard.tasks import Model, Schedule, read_schedule
 from arkwright.store.file_states import file_state
@@ -55,17 +55,17 @@ class Hearing:
         return self._revision if self._sources[wildcards.source].needs_recogniser else None
 
     def models(self, wildcards: Any) -> dict[str, Model]:
-        source, version, models = self._sources[wildcards.source], STAGE_VERSIONS["heard"], {}
+        source, models = self._sources[wildcards.source], {}
         with ending_the_run():
             require_extra()
         if source.needs_recogniser and self._recogniser:
-            name = digest(self._revision, self._recogniser.language, version)
+            name = model_name(self._revision, self._recogniser.language)
             seconds = _TASK_SECONDS[self.device]
             models["recognise"] = Model(name, self.recognise.pattern("{task}"), seconds)
         if source.writes_own_text:
             from arkwright.recognition.voice import detector_version
 
-            name, record = digest(detector_version(), version), self.find_voice.pattern("{task}")
+            name, record = model_name(detector_version()), self.find_voice.pattern("{task}")
             models["find_voice"] = Model(name, record, _VOICE_TASK_SECONDS)
         return models
 

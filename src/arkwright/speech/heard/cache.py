@@ -11,14 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from arkwright.errors import ArkwrightError
-from arkwright.hashing import checksum
+from arkwright.hashing import checksum, digest
 from arkwright.speech.plan.files import COMPACT_JSON
 from arkwright.store.freshness import why_incomplete
-from arkwright.store.names import HEARD, JOURNAL_SUFFIX, RECORD_SUFFIX, beside
+from arkwright.store.names import HEARD, JOURNAL_SUFFIX, RECORD_SUFFIX, STAGE_VERSIONS, beside
 
 LINES_SUFFIX = ".heard"
 # In place of a hash of samples: the line that has the letters which the model can write.
 ALPHABET = "alphabet"
+
+
+def model_name(revision: str | None, language: str | None = None) -> str:
+    """It stands for all that decides what is heard in given samples."""
+    return digest(revision, language, STAGE_VERSIONS["heard"])
 
 
 def line_name(model: str, samples_hash: str) -> str:

@@ -39,7 +39,9 @@ def read_rows(root: Path, chunk: Chunk) -> tuple[Decoding, list[Row]]:
 
 def write_chunk(job: Job[Any], decoding: Decoding, rows: list[Row]) -> Chunk:
     states = [it.state for it in rows]
-    audio = write_part(job, (decoding, [it.entry for it in rows]), states, STAGE_VERSIONS["audio"])
+    # Never the name of a chunk of the first plan, whose files are spelt another way.
+    naming = (states, STAGE_VERSIONS["audio"], "heard")
+    audio = write_part(job, (decoding, [it.entry for it in rows]), *naming)
     write_states(job, audio, map(json.dumps, states))
     labels = write_part(job, [it.labels for it in rows])
     sources = write_part(job, [it.source for it in rows])

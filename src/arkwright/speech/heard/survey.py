@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 
 from arkwright.audio.decode import AudioError, Clip
-from arkwright.audio.stretches import map_stretches, seconds_of
+from arkwright.audio.stretches import map_stretches
 from arkwright.progress import progress
 from arkwright.reasons import Reason
 from arkwright.speech.heard.files import SURVEY_SUFFIX, Stretch, Surveyed, Track, read_tracks
@@ -37,6 +37,9 @@ def _survey(track: Track, state: Any) -> Surveyed:
     return Surveyed(stretches, channels=found[0][1][2])
 
 
+def samples_hash(clip: Clip) -> str:
+    return xxhash.xxh3_128_hexdigest(np.ascontiguousarray(clip.samples).data, clip.sample_rate)
+
+
 def _measure(clip: Clip) -> tuple[float, str, int]:
-    name = xxhash.xxh3_128_hexdigest(np.ascontiguousarray(clip.samples).data, clip.sample_rate)
-    return seconds_of(clip), name, clip.channels
+    return len(clip.samples) / clip.sample_rate, samples_hash(clip), clip.channels

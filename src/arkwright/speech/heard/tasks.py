@@ -25,7 +25,6 @@ from arkwright.store.names import beside
 
 class Model(NamedTuple):
     name: str
-    """It stands for all that decides what the model hears in given samples."""
     record: str
     """Of its jobs, with `{task}` in it."""
     task_seconds: float
