@@ -323,7 +323,7 @@ def test_ctm(parsed):
 
 def test_whispers_json(parsed):
     segments = [
-        {"start": 0, "end": 1, "text": " One.", "avg_logprob": -0.2, "speaker": "SPEAKER_00"},
+        {"start": 0, "end": 1, "text": "<|0.00|> One.", "avg_logprob": -0.2, "speaker": "SPEAKER_00"},
         {"start": 1, "end": 2, "text": " [BLANK_AUDIO]", "no_speech_prob": float("nan")},
         {"start": 2, "text": "no end"},
         7,

@@ -13,12 +13,13 @@ from arkwright.reasons import Reason
 _LISTS = ("segments", "transcription", "chunks")
 _SIGN = re.compile(rf'"(?:{"|".join(_LISTS)})"\s*:\s*\[')
 _SCORES = ("avg_logprob", "compression_ratio", "no_speech_prob")
+_SPECIAL_TOKEN = re.compile(r"<\|[^<>|]*\|>")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 def is_transcript(beginning: str) -> bool:
     """Other JSON lies beside recordings too, such as a downloader's notes."""
-    return beginning.lstrip().startswith("{") and _SIGN.search(beginning) is not None
+    return not beginning.lstrip().startswith("[") and _SIGN.search(beginning) is not None
 
 
 def parse(path: str, text: str) -> list[Cue]:
@@ -53,7 +54,8 @@ def _cue(place: str, segment: Any, is_last: bool) -> Cue:
         start, end = _number(segment.get("start")), _number(segment.get("end"))
     if math.isnan(start + end):
         return faulty(place, f"cannot read the times of {segment!r:.120}", Reason.BAD_SEGMENT)
-    cue = Cue(place, start, end, run_together(without_sounds(written).split("\n")))
+    said = without_sounds(_SPECIAL_TOKEN.sub("", written))
+    cue = Cue(place, start, end, run_together(said.split("\n")))
     if _is_text(speaker := segment.get("speaker")) or type(speaker) is int:
         cue.speaker = str(speaker)
     cue.fields = {name: it for name in _SCORES if not math.isnan(it := _number(segment.get(name)))}
