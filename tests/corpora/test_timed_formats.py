@@ -75,13 +75,14 @@ def test_an_untidy_srt(parsed):
     ]
 
 
-def test_webvtts_other_blocks_are_no_text(parsed):
-    result = parsed(
-        "vtt",
+@pytest.mark.parametrize("line_end", ["\n", "\r", " \r\n", "\r\r\n", "\n  "])
+def test_webvtts_other_blocks_are_no_text(parsed, line_end):
+    text = (
         "WEBVTT - a title\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nREGION\nid:a\n\n"
         "intro\n00:01.000 --> 00:02.000 line:0 align:start\none\n\nNOTE check\nthis\n\n"
-        "the end\n1:00:03.000 --> 1:00:04.000\nNOTE this\n",
+        "the end\n1:00:03.000 --> 1:00:04.000\nNOTE this\n"
     )
+    result = parsed("vtt", text.replace("\n", line_end))
     assert result.rows == [(1, 2, "one", None), (3603, 3604, "NOTE this", None)]
     assert not result.rejects
 
@@ -323,7 +324,13 @@ def test_ctm(parsed):
 
 def test_whispers_json(parsed):
     segments = [
-        {"start": 0, "end": 1, "text": "<|0.00|> One.", "avg_logprob": -0.2, "speaker": "SPEAKER_00"},
+        {
+            "start": 0,
+            "end": 1,
+            "text": "<|0.00|> One.",
+            "avg_logprob": -0.2,
+            "speaker": "SPEAKER_00",
+        },
         {"start": 1, "end": 2, "text": " [BLANK_AUDIO]", "no_speech_prob": float("nan")},
         {"start": 2, "text": "no end"},
         7,

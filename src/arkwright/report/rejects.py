@@ -31,7 +31,10 @@ EXPLANATIONS: dict[str, tuple[str, str]] = {
     Reason.TOO_SHORT: ("too short", "Lower the minimum under `filter` to keep these."),
     Reason.TOO_LONG: ("too long", "Cut these up, or raise the maximum under `filter`."),
     Reason.BAD_RATIO: ("lengths too unequal", "Raise `filter.max_ratio` to keep these."),
-    Reason.DUPLICATE: ("duplicate", "`filter.drop_duplicates` keeps only the first of each."),
+    Reason.DUPLICATE: (
+        "duplicate",
+        "Only the first of each is kept: of cues always, of pairs with `filter.drop_duplicates`.",
+    ),
     Reason.NOT_SELECTED: (
         "not selected",
         "The detail names the clause of `select`, or `leakage.drop`, and the value that decided.",

@@ -19,7 +19,7 @@ _MEANT_AS_TIMES = re.compile(
 )
 # "2:01:39 was his time" begins so too, but not where a cue begins.
 _BEGINS_AS_TIMES = re.compile(r"\s*-?\d+:\d+:")
-_NOT_CUES = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
+_NOT_CUES = re.compile(r"\s*(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _LONGEST_TIMES = 500
 
 Line = tuple[int, str]
@@ -28,6 +28,9 @@ Line = tuple[int, str]
 def parse(path: str, text: str) -> list[Cue]:
     """Either format, whatever the file's name says."""
     lines = list(enumerate(text.split("\n"), 1))
+    # Windows may turn CRLF into CR CR LF, which reads as an empty line after each.
+    if not any(line for _, line in lines[1::2]):
+        lines = lines[::2]
     is_vtt = text.lstrip().startswith("WEBVTT")
     heads = [i for i, (_, line) in enumerate(lines) if _is_head(line, lines[max(i - 1, 0)][1])]
     if not heads and not is_vtt and text.strip():
@@ -97,7 +100,7 @@ def _fill(caption: Caption | None, body: list[Line], is_vtt: bool) -> Iterator[L
             continue
         number, first = block[0]
         is_apart = caption is None or lines[0] is not body[0]
-        if is_vtt and is_apart and _NOT_CUES.match(first.lstrip()):
+        if is_vtt and is_apart and _NOT_CUES.match(first):
             continue
         # SRT's text may go on after an empty line, but a counter begins a cue that lost its times.
         if caption and (not caption.lines or not (is_vtt or first.strip().isdecimal())):
