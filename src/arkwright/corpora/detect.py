@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from arkwright.corpora.advice import audio_only
-from arkwright.corpora.layouts import SPLIT_WORD, proposals_for, proposals_in
+from arkwright.corpora.layouts import proposals_for, proposals_in
 from arkwright.corpora.options import ARCHIVE_SUFFIXES, FORMATS, SourceOptions
 from arkwright.corpora.passed_over import passed_over
-from arkwright.corpora.proposal import Found, Proposal
+from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal
 from arkwright.corpora.registry import read_entries
 from arkwright.corpora.source import Source, walk
 from arkwright.corpora.utterance import Utterance

@@ -10,7 +10,15 @@ from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
 from arkwright.corpora.options import SourceOptions
-from arkwright.corpora.proposal import Found, Proposal, Recogniser, Tree, files_in
+from arkwright.corpora.proposal import (
+    SPLIT_WORD,
+    Found,
+    Proposal,
+    Recogniser,
+    Tree,
+    audio_in,
+    files_in,
+)
 from arkwright.corpora.readers import jsonl, table
 from arkwright.corpora.readers.lhotse import KINDS, manifest_kind
 from arkwright.corpora.records import usual_role
@@ -20,9 +28,6 @@ from arkwright.errors import ArkwrightError
 from arkwright.formats.jsonlines import parse_object, without_comments
 from arkwright.formats.textfile import read_lines
 
-SPLIT_WORD = re.compile(
-    r"(?<![a-z])(train(ing)?|dev|val(id(ation)?)?|test(ing)?|eval(uation)?)(?![a-z])", re.IGNORECASE
-)
 # Only ASCII is looked for, so any encoding will do; this one never fails.
 _ANY_ENCODING = "latin-1"
 # When a folder has lists of several formats, they describe the same audio; the first here is used.
@@ -72,14 +77,6 @@ def list_sources(path: str) -> list[Found]:
 
 def sources_in(top: str, tree: Tree) -> list[Found]:
     return [it.source for it in proposals_in(top, tree)]
-
-
-def audio_in(tree: Tree) -> Tree:
-    return {
-        folder: found
-        for folder, files in tree.items()
-        if (found := [name for name in files if split_suffix(name)[1] in AUDIO_SUFFIXES])
-    }
 
 
 def _known_trees(top: str, tree: Tree) -> list[Proposal]:

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from arkwright.corpora.layouts import audio_in, lists_in, proposals_in
+from arkwright.corpora.layouts import lists_in, proposals_in
 from arkwright.corpora.options import ARCHIVE_SUFFIXES
-from arkwright.corpora.proposal import Proposal, Tree, files_in
+from arkwright.corpora.proposal import Proposal, Tree, audio_in, files_in
 
 _MAX_NAMED = 5
 # These take only the loose audio of their folders.

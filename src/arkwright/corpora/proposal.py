@@ -1,9 +1,15 @@
 """What a format's recogniser is given, and what it answers."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
+
+SPLIT_WORD = re.compile(
+    r"(?<![a-z])(train(ing)?|dev|val(id(ation)?)?|test(ing)?|eval(uation)?)(?![a-z])", re.IGNORECASE
+)
 Tree = dict[str, list[str]]
 """The files of each folder."""
 Found = dict[str, Any]
@@ -30,3 +36,11 @@ def files_in(tree: Tree, wanted: Callable[[str], Any]) -> Iterator[str]:
     """The paths of the files whose names are wanted."""
     for folder, names in tree.items():
         yield from (os.path.normpath(os.path.join(folder, it)) for it in names if wanted(it))
+
+
+def audio_in(tree: Tree) -> Tree:
+    return {
+        folder: found
+        for folder, files in tree.items()
+        if (found := [name for name in files if split_suffix(name)[1] in AUDIO_SUFFIXES])
+    }

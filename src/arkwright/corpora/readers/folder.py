@@ -1,16 +1,16 @@
 """A folder tree of audio files, each with a transcript file of the same name, or none."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.media import MediaFinder
 from arkwright.corpora.names import derive_key
-from arkwright.corpora.pairing import audio_files, nothing_found
-from arkwright.corpora.source import Source, folder_name
+from arkwright.corpora.pairing import nothing_found
+from arkwright.corpora.source import Source
 from arkwright.corpora.timed_labels import TimedTranscripts
 from arkwright.corpora.transcript_files import DOCUMENT, TwinTrees, transcript_stem, transcripts_in
+from arkwright.corpora.trees import check_no_speaker_was_sought, speaker_in_path, unwrap
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
@@ -69,29 +69,3 @@ def _text(lines: dict[int, str], keep_paragraphs: bool) -> str:
     if not keep_paragraphs:
         return " ".join(lines.values())
     return "\n".join(it if number + 1 in lines else f"{it}\n" for number, it in lines.items())
-
-
-def check_no_speaker_was_sought(source: Source, top: str) -> None:
-    options = source.options
-    if options.speaker_pattern or options.speaker_from:
-        setting = "speaker_pattern" if options.speaker_pattern else "speaker_from"
-        raise ArkwrightError(f"{top}: `{setting}` finds a speaker in none of the audio paths")
-
-
-def unwrap(source: Source) -> str:
-    """The one folder that an archive wraps everything in, which belongs in no key."""
-    if source.options.archive:
-        folders, names = source.listing(source.path)
-        if len(folders) == 1 and not any(audio_files(source.path, names)):
-            return os.path.join(source.path, folders[0])
-    return source.path
-
-
-def speaker_in_path(source: Source, top: str, parts: tuple[str, ...], path: str) -> str | None:
-    options = source.options
-    if options.speaker_pattern:
-        match = re.search(options.speaker_pattern, "/".join((*parts, os.path.basename(path))))
-        return (match and match[1]) or None
-    if options.speaker_from == "parent":
-        return parts[-1] if parts else folder_name(top)
-    return parts[0] if parts and options.speaker_from == "top" else None

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from arkwright.corpora.names import derive_key
 from arkwright.corpora.pairing import nothing_found
-from arkwright.corpora.readers.folder import check_no_speaker_was_sought
 from arkwright.corpora.source import Source
 from arkwright.corpora.timed.cues import Cue
 from arkwright.corpora.timed.entries import Entries
@@ -16,6 +15,7 @@ from arkwright.corpora.timed.proposals import recognise
 from arkwright.corpora.timed.recordings import Recording, Recordings
 from arkwright.corpora.timed.search import Annotation, search
 from arkwright.corpora.timed.tiers import TierChoice, listed, tiers_of
+from arkwright.corpora.trees import check_no_speaker_was_sought
 from arkwright.corpora.utterance import Entry, Reject
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason

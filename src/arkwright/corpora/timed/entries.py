@@ -10,13 +10,13 @@ from arkwright.audio.limits import MAX_RECORDING_SECONDS
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.headers import Headers
 from arkwright.corpora.names import derive_key, times_in_key
-from arkwright.corpora.readers.folder import speaker_in_path
 from arkwright.corpora.source import Source
 from arkwright.corpora.timed.cues import Cue
 from arkwright.corpora.timed.files import WITH_LOCAL_SPEAKERS
 from arkwright.corpora.timed.pairs import Pair, ending
 from arkwright.corpora.timed.recordings import Recording
 from arkwright.corpora.timed.timeline import Piece, arrange
+from arkwright.corpora.trees import speaker_in_path
 from arkwright.corpora.utterance import Entry, Reject, Utterance
 from arkwright.corpora.values import BadEntry
 from arkwright.hashing import digest

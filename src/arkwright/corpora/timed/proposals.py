@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from arkwright.corpora.layouts import SPLIT_WORD, audio_in
 from arkwright.corpora.options import SourceOptions
-from arkwright.corpora.proposal import Found, Proposal, Tree, files_in
+from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal, Tree, audio_in, files_in
 from arkwright.corpora.source import Source
 from arkwright.corpora.timed.files import KINDS, NAMING_RECORDINGS, AnnotationFiles, split_name
 from arkwright.corpora.timed.pairs import Pair, Pairing, ending

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arkwright.corpora.media import MediaFinder
-from arkwright.corpora.readers.folder import unwrap
 from arkwright.corpora.source import Source, parent
 from arkwright.corpora.timed.files import KINDS, is_annotation, split_name
 from arkwright.corpora.timed.recordings import Parts, Recording
 from arkwright.corpora.transcript_files import spellings
+from arkwright.corpora.trees import unwrap
 from arkwright.errors import ArkwrightError
 
 # Looked for by name: the folder above a source may be the project's, which changes with every run.
