@@ -64,7 +64,7 @@ def _left_out(rejects: Path) -> tuple[list[Loss], list[Place]]:
     for reject, place in read_placed_rejects(rejects):
         if place.start is None or place.end is None:
             unspoken = heapq.nlargest(EXAMPLES, [*unspoken, place], lambda it: len(it.text or ""))
-        elif reject.reason not in (Reason.NO_SPEECH, "not_selected"):
+        elif reject.reason not in (Reason.NO_SPEECH, Reason.NOT_SELECTED):
             lost[place.recording][reject.reason] += place.end - place.start
     losses = (
         Loss(name, sum(of.values()), max(of, key=of.__getitem__)) for name, of in lost.items()
