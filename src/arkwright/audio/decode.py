@@ -116,5 +116,6 @@ def _clip(recording: Recording, piece: Piece) -> Clip:
 def _at(source: AudioSource | Encoded, error: AudioError) -> AudioError:
     if not isinstance(source, AudioSource):
         return error
-    suffix = " |" if source.is_command else f":{source.offset}" if source.offset else ""
+    mark = "#" if source.is_cell else ":"
+    suffix = " |" if source.is_command else f"{mark}{source.offset}" if source.offset else ""
     return AudioError(f"{source.location}{suffix}: {error}", error.reason)

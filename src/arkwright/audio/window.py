@@ -106,6 +106,11 @@ def open_window(source: AudioSource, preload: bool) -> Iterator[Window]:
         if not stat.S_ISREG(status.st_mode):
             kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or device"
             raise AudioError(f"this is {kind}, not a file")
+        if source.is_cell:
+            from arkwright.audio.cells import read_cell  # it imports pyarrow
+
+            yield Window.of(read_cell(source, status))
+            return
         end = source.offset + (source.size or 0)
         if end > status.st_size:
             raise truncated(f"the file has {status.st_size:,} bytes and should reach {end:,}")

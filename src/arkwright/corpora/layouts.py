@@ -41,6 +41,7 @@ _ENTRIES_TO_TRY = 20
 
 def _recognisers() -> Iterator[Recogniser]:
     """The first that proposes anything wins, so the more particular ones come first."""
+    yield _of_reader("huggingface")
     yield _lists
     yield _known_trees
     yield _of_reader("tedlium")

@@ -34,6 +34,7 @@ FORMATS = {
     "lhotse": {"transcripts", "speaker", "audio_root", "allow_pipes"},
     "timed": {*_OF_CUES, "speaker", "speaker_from", "speaker_pattern", "suffix", "tier"},
     "tedlium": {*_OF_CUES},
+    "huggingface": {*_OF_TIMED_LISTS, "columns", "quoting", "split", "subset"},
     "shards": {"transcripts", "speaker", "audio_root"},
 }
 # Those that read tars in place. Their modules have a `tars(source)` that lists them.

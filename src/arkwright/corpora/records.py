@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.locate import AudioLocator, portable_path
@@ -18,9 +18,20 @@ from arkwright.corpora.values import BadEntry, as_text, parse_speech_tokens
 from arkwright.errors import ArkwrightError
 from arkwright.formats.jsonlines import parse_object
 
-EMBEDS_AUDIO = "holds the audio itself; write each clip to a file, and list the files' paths"
+EMBEDS_AUDIO = (
+    "holds the audio itself; write each clip to a file, and list the files' paths, or store "
+    "them as Parquet for `format: huggingface`"
+)
 _TIMING = ("start", "end", "duration", "channel")
 _NOT_FIELDS = frozenset({"key", "audio", "text", *_TIMING})
+
+
+class Embedded(NamedTuple):
+    """A record's value for audio that lies in the list's own file."""
+
+    audio: AudioSource
+    name: str
+    """A file name, from which a missing key is derived."""
 
 
 def fold(name: str) -> str:
@@ -158,9 +169,12 @@ class RecordReader:
             if self._source.wants_transcripts and type(text := value(text_name)) is not str:
                 text = as_text(text, "transcript")
             inner = None
-            if type(written) is not str:
-                written, inner = _unwrap_audio(written)
-            audio = self._locator.audio(written := written.strip(), place)
+            if type(written) is Embedded:
+                audio, written = written
+            else:
+                if type(written) is not str:
+                    written, inner = _unwrap_audio(written)
+                audio = self._locator.audio(written := written.strip(), place)
             span = WHOLE_RECORDING
             fields = layout.fields(record) if layout.has_fields else None
             if layout.timing_names:

@@ -22,7 +22,6 @@ def is_parquet(path: str) -> bool:
 
 def read_rows(path: str) -> Iterator[dict[str, Any]]:
     """NaN becomes None; dates and decimals become text; a binary column, `{"bytes": BASE64}`."""
-    import msgspec
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -35,9 +34,15 @@ def read_rows(path: str) -> Iterator[dict[str, Any]]:
                 for name in binary:
                     for row in rows:
                         row[name] = _from_binary(row[name])
-                yield from msgspec.json.decode(msgspec.json.encode(rows, enc_hook=str))
+                yield from as_json_values(rows)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise ArkwrightError(f"{path}: the Parquet file cannot be read ({error})") from None
+
+
+def as_json_values(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    import msgspec
+
+    return msgspec.json.decode(msgspec.json.encode(rows, enc_hook=str))
 
 
 def _from_binary(value: bytes | None) -> Any:

@@ -30,7 +30,7 @@ _INVALID = "\ud800"
 codecs.register_error("arkwright.mark", lambda error: (_INVALID, error.end))
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or read xlsx as `format: table`",
-    b"PAR1\x15": "a Parquet file, which only `format: table` reads",
+    b"PAR1\x15": "a Parquet file, which `format: table` or `format: huggingface` reads",
     b"\xd0\xcf\x11\xe0": "a spreadsheet or an office document; save it as CSV or plain text",
 }
 

@@ -73,8 +73,11 @@ def _as_commanded(root: Path, command: str) -> tuple[AudioSource, Span]:
         _, _, _, _, *flags, path, _ = shlex.split(command)
         given = dict(flag.removeprefix("--").split("=") for flag in flags)
         offset, size = int(given.get("offset", 0)), int(given["size"]) if "size" in given else None
+        source = AudioSource(find_stored(root, path), offset, size)
+        if "row" in given:
+            source = AudioSource.in_cell(source.location, int(given["row"]), int(given["column"]))
         start, end = float(given.get("start", 0)), float(given["end"]) if "end" in given else None
         channel = None if given.get("channel", "mix") == "mix" else int(given["channel"])
-    except ValueError:
+    except (KeyError, ValueError):
         raise ArkwrightError("its line in wav.scp is not as the workflow wrote it") from None
-    return AudioSource(find_stored(root, path), offset, size), Span(start, end, channel)
+    return source, Span(start, end, channel)

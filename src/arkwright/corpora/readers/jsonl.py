@@ -24,7 +24,7 @@ def read(source: Source) -> Iterator[Entry]:
     shape = _shape(
         "\n".join(it for it in head.split("\n") if not it.startswith(COMMENT_MARKS)).lstrip()
     )
-    found = _members(source, path, shape) if shape else _lines(source, path)
+    found = _members(source, path, shape) if shape else line_records(source, path)
     return read_objects(source, path, found)
 
 
@@ -43,7 +43,7 @@ def _shape(head: str) -> Shape | None:
     return "keyed" if is_keyed else None
 
 
-def _lines(source: Source, path: str) -> Iterator[tuple[str, Any]]:
+def line_records(source: Source, path: str) -> Iterator[tuple[str, Any]]:
     for number, line in without_comments(source.lines(path)):
         try:
             yield f"{path}:{number}", parse_object(line)

@@ -8,7 +8,6 @@ from typing import Any
 from arkwright.corpora.names import AUDIO_SUFFIXES
 from arkwright.corpora.objects import read_objects
 from arkwright.corpora.records import (
-    EMBEDS_AUDIO,
     ColumnRoles,
     RecordReader,
     check_roles,
@@ -68,17 +67,20 @@ def read_table(
     source.watch(path)
     table = open_table(path, source.options.encoding, source.options.columns, quoting)
     records = RecordReader(source, path, audio_root)
-    layout, names = _check_header(source, path, table), table.names
+    layout, names = check_header(source, path, table), table.names
     for number, cells in table.rows():
         place = f"{path}:{number}"
         entry = records.entry(dict(zip(names, cells, strict=False)), layout, place)
         if len(cells) > len(names) and isinstance(table, DelimitedFile):
-            detail = (
-                f"the row has {len(cells)} cells for {len(names)} columns; "
-                f"does a cell hold {table.delimiter!r} without quotes around it?"
-            )
-            entry = Reject(entry.key, Reason.BAD_ENTRY, detail, place)
+            entry = Reject(entry.key, Reason.BAD_ENTRY, too_many_cells(table, cells), place)
         yield entry
+
+
+def too_many_cells(table: DelimitedFile, cells: list[str]) -> str:
+    return (
+        f"the row has {len(cells)} cells for {len(table.names)} columns; "
+        f"does a cell hold {table.delimiter!r} without quotes around it?"
+    )
 
 
 def _parquet_records(source: Source, path: str) -> Iterator[tuple[str, Any]]:
@@ -89,11 +91,14 @@ def _parquet_records(source: Source, path: str) -> Iterator[tuple[str, Any]]:
             roles = ColumnRoles(list(row), source.options.named_columns, path).roles
             audio = row.get(roles.get("audio", ""))
             if isinstance(audio, dict) and (audio.get("bytes") or audio.get("array")):
-                raise ArkwrightError(f"{path}: its column '{roles['audio']}' {EMBEDS_AUDIO}")
+                raise ArkwrightError(
+                    f"{path}: its column '{roles['audio']}' holds the audio itself; "
+                    "read it with `format: huggingface`"
+                )
         yield f"{path}#{number}", row
 
 
-def _check_header(source: Source, path: str, table: DelimitedFile | Sheet) -> ColumnRoles:
+def check_header(source: Source, path: str, table: DelimitedFile | Sheet) -> ColumnRoles:
     place, names = f"{path}:{table.header_line or 1}", [name for name in table.names if name]
     if not names:
         raise ArkwrightError(

@@ -78,7 +78,8 @@ def _planned(planned: Planned) -> Lines:
     yield "speaker", planned.labels.speaker
     yield "text", planned.labels.text
     yield from _heard(planned.columns)
-    yield "command" if source.is_command else "recording", _place(source.location, *span)
+    path = f"{source.location}#{source.offset}" if source.is_cell else source.location
+    yield "command" if source.is_command else "recording", _place(path, *span)
 
 
 def _placed(place: Place | None) -> Lines:

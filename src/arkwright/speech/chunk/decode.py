@@ -66,11 +66,17 @@ class ChunkDecoder:
 
     def _clips(self) -> Iterator[tuple[int, Clip | AudioError]]:
         recordings: dict[AudioSource, list[int]] = {}
+        first_of_table: dict[str, str] = {}
         for position, entry in enumerate(self.entries):
             recordings.setdefault(entry.source, []).append(position)
+            if entry.source.is_cell:
+                first_of_table.setdefault(entry.source.location, entry.key)
 
-        def shuffled(positions: list[int]) -> int:
-            return stable_hash(self.decoding.seed, "order", self.entries[positions[0]].key)
+        def shuffled(positions: list[int]) -> tuple[int, int]:
+            """A table's cells come by row, so that each row group is read once."""
+            key, source, _ = self.entries[positions[0]]
+            key = first_of_table[source.location] if source.is_cell else key
+            return stable_hash(self.decoding.seed, "order", key), source.offset
 
         return chain.from_iterable(map(self._clips_of, sorted(recordings.values(), key=shuffled)))
 

@@ -199,6 +199,8 @@ def _recording(here: str, source: AudioSource) -> str:
         return f"{location} |"
     # A `..` in the name of the working directory is no reason to resolve links.
     path = absolute(location if location[0] == "/" or ".." in here else here + location)
+    if source.is_cell:
+        return f"{path}#{offset}"
     return path if offset == 0 and size is None else f"{path}:{offset}"
 
 

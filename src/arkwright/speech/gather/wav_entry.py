@@ -33,9 +33,11 @@ def wav_entry(
                 "Set `raw_lists: true`, or write shards with the codec wav or flac."
             )
         source, span, channel = AudioSource(kept), Span(), None
+    place = {"offset": source.offset or None, "size": source.size}
+    if source.is_cell:
+        place = dict(zip(("row", "column"), source.cell, strict=True))
     options = {
-        "offset": source.offset or None,
-        "size": source.size,
+        **place,
         "start": span.start or None,
         "end": span.end,
         "channel": channel,

@@ -14,6 +14,7 @@ import xxhash
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import WHOLE_RECORDING, Utterance
 from arkwright.speech.plan.files import COMPACT_JSON
+from arkwright.speech.plan.row_groups import RowGroups
 
 _LINES = 4
 
@@ -28,7 +29,7 @@ class Shelved(NamedTuple):
 
 
 class Order(NamedTuple):
-    """Recordings by their first keys, and each one's utterances by key."""
+    """Recordings by their first keys, and each one's utterances by key. A row group is one."""
 
     numbers: np.ndarray
     bounds: np.ndarray
@@ -42,6 +43,7 @@ class Shelf:
         self.keys: list[str] = []
         self._file, self._size, self._round = file, 0, 0
         self._ends, self._recordings = bytearray(8), bytearray()
+        self._row_groups = RowGroups()
         self._index: tuple[np.ndarray, np.ndarray] | None = None
 
     def keep_later_ones_apart(self) -> None:
@@ -58,6 +60,8 @@ class Shelf:
             given, offset, size, is_command = it.audio
             is_file = not offset and size is None and not is_command
             part = _WHOLE_FILE if is_file else _plain_json(offset, size, is_command)
+            if not is_file and it.audio.is_cell:
+                self._row_groups.add(len(self.keys) + len(lines), it.audio)
             span = _WHOLE_SPAN if it.span is WHOLE_RECORDING else _plain_json(*it.span)
             speaker = "null" if it.speaker is None else quoted(it.speaker)
             text = "null" if it.text is None else quoted(it.text)
@@ -116,6 +120,7 @@ class Shelf:
         ranks[by_key] = np.arange(len(by_key))
         numbers, bounds = self._by_recording()[0], self._recording_bounds()
         firsts[numbers] = np.minimum.reduceat(ranks[numbers], bounds[:-1]).repeat(np.diff(bounds))
+        by_key = self._row_groups.join(firsts, by_key)
         ordered = by_key[firsts[by_key].argsort(kind="stable")]
         return Order(ordered, np.flatnonzero(np.diff(firsts[ordered], prepend=-1, append=-1)))
 

@@ -1,0 +1,1 @@
+"""Datasets as the Hugging Face Hub and `datasets` store them."""
