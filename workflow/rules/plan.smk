@@ -14,6 +14,7 @@ rule plan:
             flow.paths(BATCHES, SCHEDULE, SECOND_PLAN, source=speech_sources.heard),
             flow.paths("store/plan/splits/{split}.json", split=SPLITS),
             flow.paths("store/plan/shortlists/{split}.json", split=selections.shortlisted),
+            flow.paths("store/plan/shortlists/{split}.tried", split=selections.heard),
         ),
 
 
@@ -47,6 +48,28 @@ rule plan_source:
             working_directory=str(Path.cwd()),
             audio_version=STAGE_VERSIONS["audio"],
         ).checking(speech_sources.why_read_again),
+    shell:
+        "{params.job} {log:q}"
+
+
+rule try_where:
+    """Find a fault in a split's `where` before its audio is recognised."""
+    input:
+        sources=speech_sources.first_plans,
+        lists=selections.files,
+    output:
+        columns=flow.path("store/plan/shortlists/{split}.tried"),
+    log:
+        flow.path("logs/try_where/{split}.log"),
+    wildcard_constraints:
+        split=one_of(selections.heard),
+    retries: 0
+    localrule: True
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        job=flow.step("try_where", "plan", "splits.{split}.select", select=selections.settings),
     shell:
         "{params.job} {log:q}"
 

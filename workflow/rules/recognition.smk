@@ -5,6 +5,7 @@ checkpoint plan_survey:
     """Divide a source with `check`, `segment` or `transcribe` into batches of recordings."""
     input:
         plan=flow.path(FIRST_PLAN),
+        chunks=selections.tried,
     output:
         batches=flow.path(BATCHES),
     log:

@@ -14,6 +14,8 @@ COMMANDS = {
     "init": "make a project folder, ready for snakemake -j N",
     "verify": "check a results folder, and say how to mend it",
     "show": "tell what became of one utterance",
+    "query": "run SQL over the manifests and rejects",
+    "select": "show what a `where` would keep, and change nothing",
     "clean": "remove chunk files that no list points to",
     "compute-cmvn-stats": "compute CMVN statistics of any features",
     "apply-cmvn": "apply or reverse CMVN statistics",

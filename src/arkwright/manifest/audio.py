@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from arkwright.audio.convert import convert, to_int16
-from arkwright.audio.decode import read_clip
+from arkwright.audio.decode import Clip, read_clip
 from arkwright.audio.source import AudioSource, Span
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.moved import find_stored
@@ -52,10 +52,23 @@ def decode_again(root: Path, row: Row, wav_scp: Callable[[str], str]) -> np.ndar
         clip = read_clip(*_as_commanded(root, wav_scp(row["key"])))
     else:
         clip = read_clip(*_in_source(root, row))
+    _check_unchanged(clip, row)
+    return convert(clip.samples, clip.sample_rate, row["sample_rate"], row["speed"])
+
+
+def read_original(root: Path, row: Row) -> Clip:
+    """The row's audio at its source's rate. It needs the column `wav_entry` too."""
+    if row["audio_path"] is None and row["wav_entry"] is None:
+        raise ArkwrightError("no list names its original")
+    where = _in_source(root, row) if row["audio_path"] else _as_commanded(root, row["wav_entry"])
+    _check_unchanged(clip := read_clip(*where), row)
+    return clip
+
+
+def _check_unchanged(clip: Clip, row: Row) -> None:
     found = xxhash.xxh3_64_hexdigest(to_int16(clip.samples).tobytes()), clip.sample_rate
     if found != (row["audio_hash"], row["source_rate"]):
         raise ArkwrightError("its recording has changed since the results were made")
-    return convert(clip.samples, clip.sample_rate, row["sample_rate"], row["speed"])
 
 
 def _in_shard(root: Path, row: Row) -> AudioSource:

@@ -40,6 +40,13 @@ def field_table(rows: Iterable[Fields], names: Collection[str] | None = None) ->
     return typed_table(map(own_fields, rows), names)
 
 
+def fields_of(column: pa.ChunkedArray) -> pa.Table:
+    """The same from a manifest's `fields`. Each distinct value is parsed once."""
+    coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    table = field_table(parsed(coded.dictionary))
+    return table.take(coded.indices) if table.num_columns else table
+
+
 def typed_table(rows: Iterable[dict[str, Any]], names: Collection[str] | None = None) -> pa.Table:
     """As in SQL, names that differ only in case are one column."""
     spelling, parts, count = dict[str, str](), dict[str, list[pa.Array]](), 0

@@ -65,6 +65,10 @@ def gathering_record_path(root: Path, step: str, scope: str = WHOLE_RUN) -> Path
     return root / RECORDS / step / f"{scope}.json"
 
 
+def candidates_path(root: Path, split: str) -> Path:
+    return root / CANDIDATES / f"{split}.parquet"
+
+
 def links_path(mirror: str) -> str:
     return f"{STORE}/sources/{mirror}.links.json"
 

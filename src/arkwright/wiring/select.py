@@ -23,6 +23,13 @@ class Selections:
             for name, it in sorted(self._options.items())
             if it.where is not None or it.needs_audio or "audio" in self._unshared(name)
         ]
+        self.heard = [
+            name
+            for name in self.shortlisted
+            if self._options[name].where is not None
+            and any(it.is_heard for it in config.splits[name].sources)
+        ]
+        """The splits whose `where` is tried before recognition, as their shortlists come after."""
         self.measure = flow.chunk_step("measure_signal", "measures", "audio")
         self.measure.size = lambda wildcards: self._sizes.get(wildcards.audio, 1)
         self._sizes: dict[str, int] = {}
@@ -55,14 +62,15 @@ class Selections:
         return self._flow.files(map(Path, options.files()))
 
     def shortlist(self, wildcards: Any) -> list[str]:
-        return self._shortlists([wildcards.split] if wildcards.split in self.shortlisted else [])
+        splits = [wildcards.split] if wildcards.split in self.shortlisted else []
+        return self._flow.paths(f"{SHORTLISTS}/{{split}}.json", split=splits)
 
     def evaluation(self, wildcards: Any) -> list[str]:
         splits = self._evaluation if self._unshared(wildcards.split) else []
         return self._flow.paths("{split}/manifest.parquet", split=splits)
 
     def measured(self, wildcards: Any) -> list[str]:
-        others = self._tried(besides=wildcards.split)
+        others = self.tried(besides=wildcards.split)
         if wildcards.split not in self.shortlisted:
             return others
         plan = read_plan(self._flow.finished("shortlist", split=wildcards.split))
@@ -71,26 +79,24 @@ class Selections:
         return [*self._flow.files(records), *others]
 
     def before_measuring(self, wildcards: Any) -> list[str]:
-        return [] if self.measure.is_done(wildcards.audio) else self._tried()
+        return [] if self.measure.is_done(wildcards.audio) else self.tried()
 
     def why_list_again(self, output: Any) -> str | None:
         """Or Snakemake would take the split's plan for final before it has met the forced jobs."""
         return "Measuring is forced" if self.measure.is_forced() else None
 
-    def _tried(self, besides: str = "") -> list[str]:
+    def tried(self, wildcards: Any = None, besides: str = "") -> list[str]:
         """No split is decoded until each `where` was tried, unless that waits for a user's rule."""
         splits = [
             name
             for name, it in self._options.items()
             if it.where is not None and name != besides and not any(map(self._has_rule, it.files()))
         ]
-        return list(map(ancient, self._shortlists(splits)))
+        names = (f"{SHORTLISTS}/{it}.{'tried' if it in self.heard else 'json'}" for it in splits)
+        return list(map(ancient, self._flow.paths(*names)))
 
     def _has_rule(self, path: str) -> bool:
         return hooks.has_rule_for(self._flow.workflow, str(Path(path)))
-
-    def _shortlists(self, splits: list[str]) -> list[str]:
-        return self._flow.paths(f"{SHORTLISTS}/{{split}}.json", split=splits)
 
     def _unshared(self, split: str) -> list[str]:
         is_training = bool(self._evaluation) and split not in self._evaluation

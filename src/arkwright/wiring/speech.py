@@ -57,13 +57,19 @@ class Sources:
             for split, _, _ in self.groups[wildcards.source]
         }
 
+    def first_plans(self, wildcards: Any) -> list[str]:
+        return self._flow.paths(FIRST_PLAN, source=self._names_in(wildcards.split))
+
     def plans(self, wildcards: Any) -> list[str]:
-        numbers = range(len(self._flow.config.splits[wildcards.split].sources))
-        names = [self._names[wildcards.split, number] for number in numbers]
+        names = self._names_in(wildcards.split)
         files = (SECOND_PLAN if it in self.heard else FIRST_PLAN for it in names)
         return [
             self._flow.path(it.format(source=name)) for it, name in zip(files, names, strict=True)
         ]
+
+    def _names_in(self, split: str) -> list[str]:
+        count = len(self._flow.config.splits[split].sources)
+        return [self._names[split, number] for number in range(count)]
 
     @staticmethod
     def why_read_again(output: Any) -> str | None:

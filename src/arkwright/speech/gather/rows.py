@@ -28,12 +28,15 @@ def read_column(table: Path, column: str) -> pa.Array:
     return pa.chunked_array(parts, pa.large_string()).combine_chunks()
 
 
-def original_batches(manifest: Path, *columns: str) -> Iterator[pa.RecordBatch]:
+def original_batches(
+    manifest: Path, *columns: str, nearest_to: float = 0
+) -> Iterator[pa.RecordBatch]:
     """One row of each utterance, however many speeds it has. In a manifest they sort by key."""
-    speeds = (numbers(batch, "speed").min() for batch in read_batches(manifest, ["speed"]))
-    slowest = min(speeds, default=1)
+    batches = read_batches(manifest, ["speed"])
+    speeds = sorted({it for batch in batches for it in np.unique(numbers(batch, "speed"))})
+    chosen = min(speeds, key=lambda it: abs(it - nearest_to), default=1)
     for batch in read_batches(manifest, ["speed", *columns]):
-        is_wanted = numbers(batch, "speed") == slowest
+        is_wanted = numbers(batch, "speed") == chosen
         if is_wanted.any():
             yield batch if is_wanted.all() else take_rows(batch, np.flatnonzero(is_wanted))
 

@@ -3,12 +3,11 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from arkwright.errors import ArkwrightError
@@ -16,6 +15,7 @@ from arkwright.manifest.schema import SCHEMA
 from arkwright.manifest.sql import complaint, sealed_database
 from arkwright.manifest.typed import stray_text
 from arkwright.settings import suggestion
+from arkwright.speech.select.verdict import Part, Verdict
 
 logger = logging.getLogger(__name__)
 _TABLES = ("manifest", "field")
@@ -40,14 +40,6 @@ class Names(NamedTuple):
     def __str__(self) -> str:
         fields = f"\nThe source's fields are: {', '.join(self.field)}." if self.field else ""
         return f"The columns are: {', '.join(self.manifest)}.{fields}"
-
-
-class Verdict(NamedTuple):
-    holds: np.ndarray
-    is_unknown: np.ndarray
-    """Neither true nor false, for a missing value."""
-    explain: Callable[[np.ndarray], list[str]]
-    """Of rows where it does not hold: the part that failed, and its columns' values."""
 
 
 class BadCondition(ArkwrightError):
@@ -90,7 +82,8 @@ class Condition:
                     f"Write manifest.{name} or field.{name}"
                 )
             if not found and name.lower() not in self._parameters:
-                raise UnknownColumn(name, known)
+                hint = suggestion(name, [*known.manifest, *known.field])
+                raise BadCondition(f"there is no column '{name}'{hint}. Text goes in single quotes")
             for columns, it in found:
                 columns += [it] * (it not in columns)
         return wanted
@@ -114,36 +107,20 @@ class Condition:
             raise BadCondition(f"it must be true or false, and gives values of type {truth.type}")
         for stray in strays if "try_cast" not in self.text.lower() else ():
             logger.warning(f"In `where`, {stray}")
-        return Verdict(
-            truth.fill_null(False).to_numpy(),
-            truth.is_null().to_numpy(),
-            self._explainer(manifest, fields, count),
-        )
-
-    def _explainer(
-        self, manifest: pa.Table, fields: pa.Table, count: int
-    ) -> Callable[[np.ndarray], list[str]]:
         parts, known = self._parts(), Names(manifest.column_names, fields.column_names)
         cases = (f"WHEN TRY{_wrapped(it.text)} IS NOT TRUE THEN {n}" for n, it in enumerate(parts))
         failed = _run(f"CASE {' '.join(cases)} ELSE 0 END", manifest, fields, count)
-        failed, tables = failed.to_numpy(), (manifest, fields)
-        texts = [" ".join(part.text.split()) for part in parts]
-        shown = [
-            [
-                (name, table[name].combine_chunks())
-                for table, names in zip(tables, part.wants(known), strict=True)
-                for name in names
-            ]
-            for part in parts
-        ]
 
-        def explain(rows: np.ndarray) -> list[str]:
-            return [
-                f"{texts[part]} ({', '.join(_value(name, it[row]) for name, it in shown[part])})"
-                for row, part in zip(rows.tolist(), failed[rows].tolist(), strict=True)
-            ]
+        def columns_of(part: Condition) -> list[tuple[str, pa.Array]]:
+            wanted = zip((manifest, fields), part.wants(known), strict=True)
+            return [(it, table[it].combine_chunks()) for table, names in wanted for it in names]
 
-        return explain
+        return Verdict(
+            truth.fill_null(False).to_numpy(),
+            truth.is_null().to_numpy(),
+            [Part(" ".join(it.text.split()), columns_of(it)) for it in parts],
+            failed.to_numpy(),
+        )
 
     def _parts(self) -> list["Condition"]:
         """What AND joins, in the user's spelling. Only the wording of rejects rests on this."""
@@ -158,13 +135,6 @@ class Condition:
                 except BadCondition:  # it is inside brackets, BETWEEN or CASE
                     continue
         return [*parts, Condition(text[start:].decode())]
-
-
-class UnknownColumn(BadCondition):
-    def __init__(self, name: str, known: Names) -> None:
-        hint = suggestion(name, [*known.manifest, *known.field])
-        super().__init__(f"there is no column '{name}'{hint}. Text goes in single quotes")
-        self.name = name
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -214,7 +184,3 @@ def _run(
         database.register(name, table if table.num_columns else pa.table({name: pa.nulls(count)}))
     query = f"SELECT {selected} FROM manifest POSITIONAL JOIN field {ending}"
     return database.sql(query).to_arrow_table()[0]
-
-
-def _value(name: str, value: pa.Scalar) -> str:
-    return f"{name} = {value.as_py()!r:.80}" if value.is_valid else f"{name} is missing"

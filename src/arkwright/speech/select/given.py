@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,7 @@ from arkwright.formats.parquet import is_parquet, read_rows
 from arkwright.formats.tables import duplicate_key, read_keyed
 from arkwright.formats.textfile import COMMENT_MARKS, read_lines
 from arkwright.formats.workbook import is_workbook, open_sheet
+from arkwright.manifest.heard import HEARD
 from arkwright.manifest.schema import SCHEMA
 from arkwright.manifest.typed import typed_table
 from arkwright.speech.plan.files import Plan, perturbed, read_rejected
@@ -27,6 +28,12 @@ from arkwright.speech.select.rows import Rows
 
 logger = logging.getLogger(__name__)
 Record = tuple[int, dict[str, Any]]
+
+
+class Scores(NamedTuple):
+    keys: pa.Array
+    lines: np.ndarray
+    table: pa.Table
 
 
 class KeyFinder:
@@ -77,20 +84,20 @@ def listed_at(finder: KeyFinder, path: str) -> np.ndarray:
 def join_scores(finder: KeyFinder, paths: list[str]) -> pa.Table:
     """A row for each of the split's, null where a table lacks its key."""
     owners = dict.fromkeys((*SCHEMA.names, *finder.rows.schema.names), "the manifest")
+    owners |= dict.fromkeys(HEARD.names, "recognition") | {"split": "`arkwright query`"}
     columns = {}
     for path in paths:
-        table = _read_scores(finder, path)
+        table = _by_row(finder, path, read_scores(path))
         for name in table.column_names:
-            if (owner := owners.get(name.lower())) or name.lower() == "split":
+            if owner := owners.get(name.lower()):
                 raise ArkwrightError(
-                    f"{path}: {owner or '`arkwright query`'} has a column '{name}' already. "
-                    "Rename this one, or leave it out."
+                    f"{path}: {owner} has a column '{name}' already. Rename it, or leave it out."
                 )
             owners[name.lower()], columns[name] = path, table[name]
     return pa.table(columns)
 
 
-def _read_scores(finder: KeyFinder, path: str) -> pa.Table:
+def read_scores(path: str) -> Scores:
     records, numbers, keys = _records(path), list[int](), list[str]()
     if (first := next(records, None)) is None:
         raise ArkwrightError(f"{path}: this table of scores has no rows")
@@ -114,14 +121,19 @@ def _read_scores(finder: KeyFinder, path: str) -> pa.Table:
         key = next(key for key, count in Counter(keys).items() if count > 1)
         one, other, *_ = (number for number, it in zip(numbers, keys, strict=True) if it == key)
         raise duplicate_key(key, f"{path}:{one}", f"{path}:{other}")
+    return Scores(given, np.array(numbers), table)
+
+
+def _by_row(finder: KeyFinder, path: str, scores: Scores) -> pa.Table:
+    given, lines, table = scores
     originals = finder.originals(given)
     places = pc.coalesce(finder.places(given), finder.places(originals))
     if len(places) and places.null_count == len(places):
         raise ArkwrightError(
-            f"{path}: none of its keys, such as {keys[0]!r:.80}, is in split {finder.split}, "
-            f"whose keys are like {finder.rows.keys[0].as_py()!r:.80}"
+            f"{path}: none of its keys, such as {given[0].as_py()!r:.80}, is in split "
+            f"{finder.split}, whose keys are like {finder.rows.keys[0].as_py()!r:.80}"
         )
-    finder.warn_of_strangers(path, originals, np.array(numbers))
+    finder.warn_of_strangers(path, originals, lines)
     return table.take(places)
 
 

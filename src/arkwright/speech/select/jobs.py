@@ -1,4 +1,4 @@
-"""The two jobs of `select`: the shortlist says what to measure, and the split's plan chooses."""
+"""The jobs of `select`: the shortlist says what to measure, and the split's plan chooses."""
 
 import json
 import logging
@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from arkwright.config.select import SUBSETS, SelectOptions
 from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import read_keyed
+from arkwright.manifest.heard import HEARD
 from arkwright.manifest.measures import MEASURES
 from arkwright.manifest.rejects import Sample
+from arkwright.manifest.typed import field_table
 from arkwright.reasons import DELIBERATE, Reason
 from arkwright.speech.chunk.index import count_index
 from arkwright.speech.plan.files import Plan, chunk_records, read_plan, read_rejected
@@ -21,15 +24,29 @@ from arkwright.speech.plan.split import join
 from arkwright.speech.select import clauses
 from arkwright.speech.select.choice import Choice
 from arkwright.speech.select.condition import BadCondition, Condition, Names
-from arkwright.speech.select.given import KeyFinder, join_scores
+from arkwright.speech.select.given import KeyFinder, join_scores, read_scores
 from arkwright.speech.select.narrow import narrow
 from arkwright.speech.select.rows import NEED_AUDIO, Rows
 from arkwright.speech.select.settings import Selection
 from arkwright.store.facts import Selected
 from arkwright.store.job import Job
-from arkwright.store.names import CANDIDATES
+from arkwright.store.names import candidates_path
 
 logger = logging.getLogger(__name__)
+
+
+def try_where(
+    job: Job[Any], selection: Selection, split: str, portions: list[Plan], path: Path
+) -> None:
+    """Before recognition, only the names and types of the columns are known."""
+    rows = Rows(job.root, [it for plan in portions for it in plan.chunks], selection.framing)
+    scores = (field for it in selection.options.scores for field in read_scores(it).table.schema)
+    rows.brought = pa.schema([*HEARD, *(it for it in scores if it.name not in HEARD.names)])
+    if len(rows):
+        with _condition(split, selection.options.where or "", rows) as (condition, wanted):
+            fields = field_table(rows.fields(), set(map(str.lower, wanted.field)))
+            condition.judge(rows.schema.empty_table().select(wanted.manifest), fields[:0], 0)
+    job.write(path, json.dumps(rows.schema.names))
 
 
 def write_shortlist(
@@ -67,7 +84,7 @@ def select(
     if rows.measured:
         _take_measurements(job, choice)
     if rows.measured or options.where is not None:
-        _write_candidates(job, choice, job.root / CANDIDATES / f"{split}.parquet")
+        _write_candidates(job, choice, candidates_path(job.root, split))
     if options.where is not None and len(rows):
         with _condition(split, options.where, rows) as (condition, names):
             if unknown := clauses.where(choice, condition, names):

@@ -11,7 +11,7 @@ import pyarrow as pa
 from arkwright.audio.quality import Quality
 from arkwright.features.options import FeatureOptions
 from arkwright.manifest.fields import CATEGORIES
-from arkwright.manifest.measures import MEASURES, count_letters
+from arkwright.manifest.measures import MEASURES, clipped_share, letters_per_second
 from arkwright.manifest.schema import SCHEMA
 from arkwright.manifest.typed import Fields, own_fields
 from arkwright.speech.chunk.index import read_index_columns
@@ -26,14 +26,14 @@ from arkwright.speech.plan.columns import joint_schema, read_columns
 from arkwright.speech.plan.files import Chunk, read_audio, read_keys, read_part
 from arkwright.speech.select.measure import read_qualities
 
-_OF_PACKING = ("shard", "shard_offset", "shard_size", "audio_offset", "audio_size", "wav_entry")
+OF_PACKING = ("shard", "shard_offset", "shard_size", "audio_offset", "audio_size", "wav_entry")
 _OF_KEYS = ("key", "original_key")
 _OF_ENTRIES = ("speed", "sample_rate", "audio_path", "recording", "recording_start")
 _OF_LABELS = ("text", "original_speaker")
 _OF_METADATA = (*CATEGORIES, "extra", "fields")
 _PLANNED = {*_OF_KEYS, *_OF_ENTRIES, *_OF_LABELS, *_OF_METADATA, "speaker", "source"}
 BEFORE_PACKING = pa.schema(
-    [it for it in SCHEMA if it.name not in _OF_PACKING] + [(it, pa.float64()) for it in MEASURES]
+    [it for it in SCHEMA if it.name not in OF_PACKING] + [(it, pa.float64()) for it in MEASURES]
 )
 NEED_AUDIO = frozenset(BEFORE_PACKING.names) - _PLANNED
 
@@ -55,7 +55,7 @@ class Rows:
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema([*BEFORE_PACKING, *self.brought, *self.scores.schema])
+        return pa.schema([*BEFORE_PACKING, *self.brought, *self.scores.schema], SCHEMA.metadata)
 
     @cached_property
     def keys(self) -> pa.Array:
@@ -128,10 +128,9 @@ class ChunkRows:
         seconds = np.array(found["seconds"], float)
         if name == "letters_per_second":
             texts = pa.array([self.labels[at][1] for at in found["position"]], pa.string())
-            letters = count_letters(pa.record_batch([texts], ["text"]))
-            return np.ma.masked_array((letters / seconds).round(2), letters == 0)
+            return letters_per_second(texts, seconds)
         if name == "clipped_share":
-            return (np.array(found["clipped"]) / (seconds * found["sample_rate"])).round(8)
+            return clipped_share(found["clipped"], seconds, found["sample_rate"])
         if name in Quality._fields:
             return self._qualities[name]
         if name in ("peak", "clipped", "audio_hash"):
