@@ -122,6 +122,7 @@ class Relay(socketserver.BaseRequestHandler):
                     if self.left < 0:
                         self.server.cut += 1
                         break
+                self.server.passed += len(block)
                 sink.sendall(block)
         for end in (source, sink):
             with suppress(OSError):
@@ -141,5 +142,6 @@ def listening(environment, client):
 @pytest.fixture(autouse=True)
 def relay(listening):
     """All of Arkwright's requests pass through it."""
-    listening.requests, listening.cuts, listening.cut = [], lambda line: None, 0
+    listening.requests, listening.cuts = [], lambda line: None
+    listening.cut = listening.passed = 0
     return listening

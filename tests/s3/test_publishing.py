@@ -2,12 +2,13 @@
 
 import json
 
-import numpy as np
 import pytest
+from loader.corpus import SEQUENTIAL, assert_same_batches
 from remote_support import KEY_ID, QUICK, SECRET, files_holding, shard
 from workflow_support import Project
 
 from arkwright.loader import SpeechLoader
+from arkwright.loader.torch import TorchLoader
 
 pytestmark = pytest.mark.s3
 CONFIG = {"batch": {"size": 3}}
@@ -28,14 +29,6 @@ def sent(relay):
     lines, relay.requests = relay.requests, []
     names = (it.removeprefix("PUT /bucket/out/") for it in lines if it.startswith("PUT"))
     return [name for name in names if name != "published.json"]
-
-
-def assert_same_batches(ours, expected):
-    assert expected
-    for one, other in zip(ours, expected, strict=True):
-        assert one.keys() == other.keys()
-        for name, value in one.items():
-            np.testing.assert_equal(value, other[name])
 
 
 def test_publishing_resumes_sends_only_what_is_new_and_feeds_a_trainer(tmp_path, client, relay):
@@ -85,7 +78,7 @@ def test_publishing_resumes_sends_only_what_is_new_and_feeds_a_trainer(tmp_path,
     local = SpeechLoader(
         project.results / "train/shards.list",
         project.results / "vocab",
-        CONFIG | {"order": {"access": "sequential"}},
+        CONFIG | SEQUENTIAL,
     )
     expected = list(local)
     project.results.rename(tmp_path / "gone")
@@ -95,3 +88,8 @@ def test_publishing_resumes_sends_only_what_is_new_and_feeds_a_trainer(tmp_path,
     relay.cuts, relay.cut = lambda line: next(cuts, None) if "GET" in line else None, 0
     assert_same_batches(list(loader), expected)
     assert relay.cut == 2
+
+    # Workers are forked from a process that has connections of its own.
+    loader.set_epoch(0)
+    keys = [batch["keys"] for batch in TorchLoader(loader, num_workers=2)]
+    assert keys == [batch["keys"] for batch in expected]
