@@ -5,6 +5,7 @@ import random
 import shlex
 import subprocess
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hub_support import encoded, write_table
 from workflow_support import Project, noise, read_jsonl, read_manifest, read_table
 
 import arkwright
+from arkwright.audio import cells
 from arkwright.audio.decode import decode_bytes
 from arkwright.audio.source import AudioSource
 from arkwright.audio.table_file import ParquetTable
@@ -76,10 +78,11 @@ def test_all_that_opens_the_source_gets_its_samples(project, tmp_path):
 
 def test_each_row_group_is_read_once(project, monkeypatch):
     monkeypatch.chdir(project.folder)
+    cells._cursor.forget()
     passes, batches = [], ParquetTable.batches
     monkeypatch.setattr(ParquetTable, "batches", lambda *it: passes.append(it[1]) or batches(*it))
     chunks = {it.name.partition("-")[0] for it in project.results.glob("store/features/*.record")}
-    job = type("Job", (), {"root": project.results})
+    job = SimpleNamespace(root=project.results)
     decoded = [it for audio in chunks for it in ChunkDecoder(job, audio).utterances()]
     assert len(chunks) > 1 and len(decoded) == 15
     assert sorted(passes) == [0, 0, 1, 1]
