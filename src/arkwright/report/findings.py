@@ -23,6 +23,19 @@ _LEAKS = {
     "speakers": (Level.CHECK, "Same speakers", "speaker"),
     "sentences": (Level.CHECK, "Same sentences", "sentence"),
 }
+_DUPLICATES = {
+    "audio": (
+        Level.CHECK,
+        "Identical audio within a split",
+        "These have the very samples of an earlier utterance, and so count several times.",
+    ),
+    "text": (
+        Level.NOTE,
+        "Repeated transcripts",
+        "These have the text of an earlier utterance, apart from case. That is to be expected "
+        "where speakers read the same prompts, or the texts are labels.",
+    ),
+}
 _LEAK_ADVICE = "Scores on these splits will flatter the model, as it has met this in training."
 # Their warnings say what the findings on leakage show.
 _STEPS_SHOWN_ELSEWHERE = ("leakage", "parallel_split")
@@ -54,6 +67,8 @@ class Finding(NamedTuple):
     """How many rows a full list would have, if these are only examples."""
     worst: Row | None = None
     """An utterance to listen to."""
+    setting: str = ""
+    """The line of configuration that drops them."""
 
     @property
     def where(self) -> str:
@@ -75,10 +90,9 @@ def examine(results: RunFacts) -> tuple[list[Finding], list[str]]:
     checks = [
         ("Leakage between splits", has_held_out, [*_leaks(results), *_pair_leaks(pairs)]),
         ("Rejects", True, [*_rejects(speech, "utterance"), *_rejects(pairs, "pair")]),
-        *(
-            (check.title, has_text if check.needs_text else speech, [*_suspects(speech, check)])
-            for check in CHECKS
-        ),
+        *((it.title, _could_run(it, speech), [*_suspects(speech, it)]) for it in CHECKS),
+        (_DUPLICATES["audio"][1], speech, [*_duplicates(speech, "audio")]),
+        (_DUPLICATES["text"][1], has_text, [*_duplicates(speech, "text")]),
         ("Unknown tokens", has_text or pairs, [*_unknown_tokens(results)]),
         ("Upsampled audio", speech, [*_upsampled(results)]),
         ("Warnings from jobs", True, [*_warnings(results)]),
@@ -130,6 +144,7 @@ def _leaks(results: RunFacts) -> Iterator[Finding]:
             f"{_LEAK_ADVICE} Add `{kind}` to `leakage.fail_on` to make it an error.",
             ["Split", "Shares with", "Count", "Examples"],
             rows,
+            setting=f"leakage: {{drop: [{kind}]}}",
         )
 
 
@@ -156,6 +171,12 @@ def _pair_leaks(splits: list[PairFacts]) -> Iterator[Finding]:
         ["Split", "Pairs", "Sources", "Targets", "Examples"],
         rows,
     )
+
+
+def _could_run(check: Check, splits: list[SpeechFacts]) -> bool:
+    if check.needs_measuring:
+        return any(split.survey.is_measured for split in splits)
+    return any(split.survey.rates or not check.needs_text for split in splits)
 
 
 def _suspects(splits: list[SpeechFacts], check: Check) -> Iterator[Finding]:
@@ -186,6 +207,34 @@ def _suspects(splits: list[SpeechFacts], check: Check) -> Iterator[Finding]:
         rows,
         total,
         worst[0][2],
+        _keeping(check.where),
+    )
+
+
+def _duplicates(splits: list[SpeechFacts], kind: str) -> Iterator[Finding]:
+    found = [(one, some) for one in splits if (some := one.survey.duplicates[kind]).count]
+    if not found:
+        return
+    every = ((size, split.name, rows) for split, some in found for size, rows in some.largest)
+    rows: list[Cells] = [
+        [
+            name,
+            f"{size:,}",
+            _code(*(row["original_key"] for row in pair)),
+            _prose(*dict.fromkeys(row["text"] or "–" for row in pair)),
+        ]
+        for size, name, pair in heapq.nlargest(EXAMPLES, every, key=lambda one: one[0])
+    ]
+    level, title, advice = _DUPLICATES[kind]
+    yield Finding(
+        level,
+        title,
+        counted(sum(some.count for _, some in found), "utterance"),
+        [f"{split.name} {percent(some.count, split.accepted)}" for split, some in found],
+        f"{advice} The largest groups are shown.",
+        ["Split", "Times", "First keys", "Transcript"],
+        rows,
+        setting=f"select: {{unique: [{kind}]}}",
     )
 
 
@@ -238,6 +287,7 @@ def _upsampled(results: RunFacts) -> Iterator[Finding]:
                 [split.name, f"{count:,}", listing(map(kilohertz, rates), EXAMPLES)]
                 for split, count, rates in found
             ],
+            setting=_keeping(f"source_rate >= {target}"),
         )
 
 
@@ -258,6 +308,10 @@ def _warnings(results: RunFacts) -> Iterator[Finding]:
             ["Rule", "Warning"],
             [[step, [Quote(text, limit=600)]] for text, step in steps.items()],
         )
+
+
+def _keeping(where: str) -> str:
+    return f'select: {{where: "{where}"}}'
 
 
 def _prose(*texts: str) -> list[Quote]:

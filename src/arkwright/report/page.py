@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import jinja2
 from markupsafe import Markup
 
+from arkwright.manifest.measures import MEASURES
 from arkwright.manifest.reader import read_schema
 from arkwright.report import plots, wording
 from arkwright.report.findings import Finding, examine
@@ -103,7 +104,7 @@ def _environment() -> jinja2.Environment:
         optimized=False,  # each template is compiled for one use
     )
     templates.globals.update(words=wording, geometry=plots, from_tally=from_tally, id=id)
-    templates.globals.update(MOST_DETAILED=_MOST_DETAILED, STAGES=STAGE_VERSIONS)
+    templates.globals.update(MOST_DETAILED=_MOST_DETAILED, STAGES=STAGE_VERSIONS, UNITS=MEASURES)
     return templates
 
 

@@ -10,7 +10,16 @@ import numpy as np
 from arkwright.formats.cmvn import load_global
 from arkwright.report.survey.manifest import Survey
 from arkwright.speech.plan.files import Plan, chunk_records, read_plans
-from arkwright.store.facts import Accounted, Examples, Extracted, Fitted, Leakage, Segmented, Tokens
+from arkwright.store.facts import (
+    Accounted,
+    Examples,
+    Extracted,
+    Fitted,
+    Leakage,
+    Segmented,
+    Selected,
+    Tokens,
+)
 from arkwright.store.inventory import Inventory, records_behind
 from arkwright.store.job import Job
 from arkwright.store.names import WHOLE_RUN, gathering_record_path
@@ -46,6 +55,8 @@ class SpeechFacts(SplitFacts):
     sums: np.ndarray | None
     """CMVN statistics, if features were computed."""
     survey: Survey
+    steps: list[Any]
+    """Of its `select`."""
 
 
 @dataclass
@@ -94,6 +105,7 @@ class RunFacts:
             examples=self._found(Examples, "plan_egs", name)["examples"] if has_egs else 0,
             sums=np.sum(sums, axis=0) if sums else None,
             survey=Survey(folder / "manifest.parquet", plan.speeds, self.config["seed"]),
+            steps=self._found(Selected, "plan_split", name).get("steps", []),
         )
 
     def _pair_split(self, name: str) -> PairFacts:

@@ -16,6 +16,7 @@ _CLIPPED_SHARE = 0.001
 _FASTEST, _SLOWEST = 35, 2.5
 # One short word may well fill a fraction of a second, or stand alone in a few seconds.
 _FEWEST_LETTERS, _FEWEST_SECONDS = 10, 3
+_TELEPHONE_BAND, _WIDE_RATE = 4500, 16000
 
 
 class Level(IntEnum):
@@ -33,6 +34,9 @@ class Measures(NamedTuple):
     letters: np.ndarray
     rate: np.ndarray
     """Letters per second; NaN without a transcript."""
+    source_rate: np.ndarray
+    bandwidth: np.ndarray
+    """NaN unless it was measured."""
 
 
 class Check(NamedTuple):
@@ -43,15 +47,21 @@ class Check(NamedTuple):
     badness: Callable[[Measures], np.ndarray]
     describe: Callable[[float], str]
     """Puts a badness into words."""
+    where: str
+    """For `select`: it keeps all but the suspects."""
     needs_text: bool = False
+    needs_measuring: bool = False
 
 
 def measure(batch: pa.RecordBatch) -> Measures:
     seconds = numbers(batch, "duration") * numbers(batch, "speed")
     letters = count_letters(batch)
-    clipped = numbers(batch, "clipped") / (seconds * numbers(batch, "source_rate"))
+    source_rate = numbers(batch, "source_rate")
+    clipped = numbers(batch, "clipped") / (seconds * source_rate)
     rate = np.where(letters > 0, letters / seconds, np.nan)
-    return Measures(seconds, numbers(batch, "peak"), clipped, letters, rate)
+    is_measured = "bandwidth" in batch.schema.names
+    bandwidth = np.array(batch["bandwidth"].to_pylist() if is_measured else np.nan * seconds, float)
+    return Measures(seconds, numbers(batch, "peak"), clipped, letters, rate, source_rate, bandwidth)
 
 
 def describe_peak(peak: float) -> str:
@@ -62,11 +72,12 @@ CHECKS = (
     Check(
         Level.FIX,
         "Silent audio",
-        f"The loudest sample is under {_SILENT_DBFS} dBFS. Remove these, or if the speech is on "
-        "another channel, set `audio.channel`.",
+        f"The loudest sample is under {_SILENT_DBFS} dBFS. If the speech is on another channel, "
+        "set `audio.channel`.",
         lambda of: of.peak < 10 ** (_SILENT_DBFS / 20),
         lambda of: -of.peak,
         lambda badness: describe_peak(-badness),
+        f"peak >= {10 ** (_SILENT_DBFS / 20):.6f}",
     ),
     Check(
         Level.FIX,
@@ -76,6 +87,8 @@ CHECKS = (
         lambda of: (of.rate > _FASTEST) & (of.letters >= _FEWEST_LETTERS),
         lambda of: of.rate,
         lambda badness: f"{badness:,.0f} letters/s",
+        f"(letters_per_second > {_FASTEST} AND round(letters_per_second * duration) >= "
+        f"{_FEWEST_LETTERS}) IS NOT TRUE",
         needs_text=True,
     ),
     Check(
@@ -86,6 +99,7 @@ CHECKS = (
         lambda of: (of.rate < _SLOWEST) & (of.seconds >= _FEWEST_SECONDS),
         lambda of: -of.rate,
         lambda badness: f"{-badness:.2g} letters/s",
+        f"(letters_per_second < {_SLOWEST} AND duration >= {_FEWEST_SECONDS}) IS NOT TRUE",
         needs_text=True,
     ),
     Check(
@@ -96,5 +110,17 @@ CHECKS = (
         lambda of: of.clipped > _CLIPPED_SHARE,
         lambda of: of.clipped,
         lambda badness: f"{badness:.1%} of samples clipped",
+        f"clipped_share <= {_CLIPPED_SHARE}",
+    ),
+    Check(
+        Level.NOTE,
+        "Narrow-band audio",
+        f"These files have a rate of {_WIDE_RATE:,} Hz or more, and next to nothing above "
+        f"{_TELEPHONE_BAND:,} Hz. They may have been upsampled from telephone audio.",
+        lambda of: (of.bandwidth < _TELEPHONE_BAND) & (of.source_rate >= _WIDE_RATE),
+        lambda of: -of.bandwidth,
+        lambda badness: f"bandwidth {-badness:,.0f} Hz",
+        f"(bandwidth < {_TELEPHONE_BAND} AND source_rate >= {_WIDE_RATE}) IS NOT TRUE",
+        needs_measuring=True,
     ),
 )

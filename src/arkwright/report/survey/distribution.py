@@ -7,19 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 _MOST_BINS = 40
+_LARGEST_PLOTTED, _NARROWEST = 1e15, 1e-9
 
 
 class Distribution(NamedTuple):
     counts: list[int]
-    """The bins start at zero. The last also holds whatever lies beyond it."""
+    """The last bin also holds whatever lies beyond it."""
     width: float
     least: float
     median: float
     most: float
+    start: float = 0
 
     @property
     def end(self) -> float:
-        return len(self.counts) * self.width
+        return self.start + len(self.counts) * self.width
 
 
 def round_step(least: float) -> float:
@@ -42,6 +44,22 @@ def distribution(
     bins = (np.minimum(values, top) / width + 1e-6).astype(np.int64)
     counts = np.bincount(bins, weights).astype(np.int64).tolist()
     return Distribution(counts, width, least, float(median), most)
+
+
+def spread(values: np.ndarray) -> Distribution | None:
+    """For numbers of any sign and size, whose bins start at the least of them."""
+    values = values[np.abs(values) < _LARGEST_PLOTTED]
+    if not len(values):
+        return None
+    least, nearly_all, most = np.quantile(values, [0, 0.99, 1], method="inverted_cdf").tolist()
+    extent = min(most - least, 1.5 * (nearly_all - least)) or most - least
+    finest = 1 if (values == values.round()).all() else _NARROWEST * max(abs(least), 1)
+    width = round_step(max(extent / _MOST_BINS, finest))
+    start = math.floor(least / width + 1e-6) * width
+    bins = ((np.minimum(values, least + extent) - start) / width + 1e-6).astype(np.int64)
+    return Distribution(
+        np.bincount(bins).tolist(), width, least, float(np.median(values)), most, start
+    )
 
 
 def from_tally(tally: list[list[float]], finest: float = 1) -> Distribution | None:

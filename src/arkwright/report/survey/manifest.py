@@ -11,9 +11,11 @@ import numpy as np
 import pyarrow as pa
 
 from arkwright.hashing import stable_hashes
-from arkwright.manifest.reader import Row, numbers, read_batches, read_rows_at
+from arkwright.manifest.reader import Row, numbers, read_batches, read_rows_at, read_schema
 from arkwright.report.survey.checks import CHECKS, Measures, measure
+from arkwright.report.survey.columns import added_columns
 from arkwright.report.survey.distribution import distribution
+from arkwright.report.survey.repeats import Repeats
 from arkwright.report.wording import audio_format
 
 EXAMPLES = 5
@@ -23,7 +25,7 @@ _FEW_SPEAKERS = 6
 _GROUPS = ("speaker", "lang", "task")
 _COLUMNS = [
     *("key", "text", "duration", "speed", "peak", "clipped", *_GROUPS),
-    *("source_codec", "source_rate", "source_channels"),
+    *("source_codec", "source_rate", "source_channels", "audio_hash"),
 ]
 
 
@@ -31,6 +33,14 @@ _COLUMNS = [
 class Suspects:
     count: int = 0
     worst: list[tuple[float, Row]] = field(default_factory=list)
+
+
+@dataclass
+class Duplicates:
+    count: int
+    """Utterances that repeat an earlier one."""
+    largest: list[tuple[int, list[Row]]]
+    """A group's size, and its first two rows."""
 
 
 class Survey:
@@ -44,9 +54,11 @@ class Survey:
         """Seconds by speaker, language and task, where those are known."""
         self._seed, self._drawn = seed, list[tuple[int, int]]()
         self._worst = {check: list[tuple[float, int]]() for check in CHECKS}
+        self._repeats = {"audio": Repeats(), "text": Repeats()}
+        self.is_measured = "bandwidth" in read_schema(manifest).names
         speed = min(speeds, key=lambda speed: abs(speed - 1))
         seconds, rates, start = [], [], 0
-        for batch in read_batches(manifest, _COLUMNS):
+        for batch in read_batches(manifest, _COLUMNS + ["bandwidth"] * self.is_measured):
             rows = np.flatnonzero(numbers(batch, "speed") == speed)
             if len(rows):
                 measures = Measures(*(values[rows] for values in measure(batch)))
@@ -58,7 +70,16 @@ class Survey:
         self.durations = distribution(np.concatenate(seconds))
         self.rates = distribution(np.concatenate(rates))
         self.named_formats = {audio_format(*kind): count for kind, count in self.formats.items()}
-        shown = read_rows_at(manifest, [at for _, at in chain(self._drawn, *self._worst.values())])
+        self.columns = added_columns(manifest, speed)
+        repeats = {kind: it.summary(EXAMPLES) for kind, it in self._repeats.items()}
+        wanted = [at for _, at in chain(self._drawn, *self._worst.values())]
+        wanted += [at for _, groups in repeats.values() for it in groups for at in it.rows]
+        shown = read_rows_at(manifest, wanted)
+        self.duplicates = {
+            kind: Duplicates(count, [(it.size, [shown[at] for at in it.rows]) for it in groups])
+            for kind, (count, groups) in repeats.items()
+        }
+        """By the kind that `select.unique` takes."""
         self.samples = [shown[at] for _, at in self._drawn]
         for check, worst in self._worst.items():
             self.suspects[check].worst = [(badness, shown[at]) for badness, at in worst]
@@ -85,6 +106,9 @@ class Survey:
                     # An utterance of unknown speaker is listed as a speaker of its own.
                     if value is not None and (value != key or name != "speaker"):
                         totals[value] += length
+        self._repeats["audio"].add(column("audio_hash"), start + rows)
+        texts = map(str.casefold, filter(None, column("text")))
+        self._repeats["text"].add(texts, start + rows[measures.letters > 0])
         for check, found in self.suspects.items():
             is_suspect = check.select(measures)
             found.count += int(is_suspect.sum())
