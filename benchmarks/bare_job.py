@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-import av
 import numpy as np
 import soxr
 from common import JOBS, RATE
@@ -34,21 +33,10 @@ def _engine():
     return make_engine(FeatureOptions(), RATE)
 
 
-def _decode(path: Path) -> tuple[np.ndarray, int]:
-    if path.suffix == ".flac":  # ours is faster than soundfile's, and than a loop over frames
-        return read_clip(AudioSource(str(path)))[:2]
-    queue = av.AudioFifo()
-    with av.open(str(path), format="mp3") as container:
-        for frame in container.decode(audio=0):
-            frame.pts = None
-            queue.write(frame)
-    whole = queue.read()
-    return whole.to_ndarray()[0], whole.sample_rate
-
-
 def compute(speeds: list[float], path: Path) -> None:
-    """Nothing is rounded, checked or written."""
-    samples, rate = _decode(path)
+    """Nothing is rounded, measured or written."""
+    # Our decoders, as they beat a loop over PyAV's frames.
+    samples, rate = read_clip(AudioSource(str(path)))[:2]
     floats = samples if samples.dtype == np.float32 else samples * np.float32(1 / 32768)
     for speed in speeds:
         is_ready = rate * speed == RATE

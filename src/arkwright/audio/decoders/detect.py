@@ -38,7 +38,8 @@ def open_recording(window: Window, resources: ExitStack, known_complete: bool) -
         for part in (window, audio):  # MPEG begins with zeros, which pass for padding
             if name := _identify(part.read(0, rare.HEAD_BYTES), rare.SIGNATURES):
                 return rare.open_rare(part, resources, name)
-        from arkwright.audio.decoders.mp3 import first_frame, open_mp3
+        from arkwright.audio.decoders.mp3 import open_mp3
+        from arkwright.audio.decoders.mp3_frames import first_frame
 
         if (start := first_frame(audio)) is None:
             raise _unknown(window.read(0, _HEAD_BYTES))
