@@ -1,5 +1,6 @@
 """The arithmetic behind the report, against plain Python."""
 
+import json
 import statistics
 from collections import Counter
 
@@ -11,12 +12,12 @@ import pytest
 from arkwright.manifest.schema import SCHEMA
 from arkwright.report.sound import spectrogram
 from arkwright.report.survey.checks import CHECKS, measure
-from arkwright.report.survey.distribution import distribution, from_tally, ticks
+from arkwright.report.survey.distribution import distribution, from_tally, spread, ticks
 from arkwright.report.survey.manifest import Survey
 from arkwright.report.wording import excerpt, percent, timespan
 
 PLAIN = {"speed": 1.0, "duration": 2.0, "peak": 0.5, "clipped": 0, "source_rate": 16000}
-PLAIN |= {"source_codec": "wav", "source_channels": 1}
+PLAIN |= {"source_codec": "wav", "source_channels": 1, "audio_hash": "0"}
 
 
 def batch_of(*rows):
@@ -104,6 +105,65 @@ def test_histograms_hold_every_value_in_its_bin(seed):
     assert found.counts == [expected[at] for at in range(last + 1)]
     assert last <= 40
     assert found.median == pytest.approx(statistics.median(values))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_numbers_of_any_sign_and_size_are_each_in_their_bin(seed):
+    random = np.random.default_rng(seed)
+    scale = 10.0 ** random.integers(-4, 9)
+    values = random.normal(random.uniform(-50, 50), 1, random.integers(2, 300)) * scale
+    found = spread(np.array([*values, np.inf, np.nan]))
+    last = len(found.counts) - 1
+    expected = Counter(min(int((value - found.start) / found.width), last) for value in values)
+    assert found.counts == [expected[at] for at in range(last + 1)]
+    assert found.start <= found.least == values.min() < found.start + found.width
+    assert last <= 41
+
+
+def surveyed(folder, rows, speeds=(1.0,), **columns):
+    table = pa.table(batch_of(*rows))
+    for name, values in columns.items():
+        table = table.append_column(name, pa.array(values))
+    pq.write_table(table, folder / "manifest.parquet", row_group_size=7)
+    return Survey(folder / "manifest.parquet", list(speeds), 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_duplicates_are_counted_across_batches_without_speed_copies(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    texts = [None, "", "a b", "A B", "straße", "STRASSE", *map(str, range(20))]
+    rows = [
+        {"key": f"u{at}", "audio_hash": str(random.integers(40)), "text": random.choice(texts)}
+        for at in range(60)
+    ]
+    survey = surveyed(tmp_path, rows + [row | {"speed": 0.9} for row in rows], [0.9, 1.0])
+    for kind, values in {
+        "audio": [row["audio_hash"] for row in rows],
+        "text": [row["text"].casefold() for row in rows if row["text"]],
+    }.items():
+        found, sizes = survey.duplicates[kind], Counter(values)
+        assert found.count == len(values) - len(sizes)
+        assert [size for size, _ in found.largest] == [size for _, size in sizes.most_common(5)]
+    pairs = [pair for _, pair in survey.duplicates["audio"].largest]
+    assert all(a["audio_hash"] == b["audio_hash"] and a["key"] != b["key"] for a, b in pairs)
+
+
+def test_only_numbers_that_vary_are_plotted(tmp_path):
+    def fields(at):
+        own = {"votes": str(at % 3), "peak": -at, "id": f"{at:03}", "same": 1}
+        return json.dumps(
+            own | {"mostly": "many" if at == 19 else at} | ({"rare": at} if at > 15 else {})
+        )
+
+    rows = [{"key": f"u{at}", "fields": fields(at) if at else None} for at in range(20)]
+    scores = {"mos": [None, *np.linspace(1, 5, 19)], "judge": ["a"] * 20}
+    columns = surveyed(tmp_path, rows, **scores).columns
+    assert {name: (sum(it.counts), it.least, it.most) for name, it in columns.items()} == {
+        "mos": (19, 1, 5),
+        "field.peak": (19, -19, -1),
+        "rare": (4, 16, 19),
+        "votes": (19, 0, 2),
+    }
 
 
 def test_tallies():
