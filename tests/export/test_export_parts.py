@@ -136,6 +136,13 @@ def test_split_names_that_hugging_face_cannot_have_are_refused(names):
         huggingface.describe(config, huggingface.Options())
 
 
+def test_an_exporter_is_switched_on_by_any_empty_section_and_off_by_false():
+    splits = {"train": {"sources": [{"format": "folder", "path": "audio"}]}}
+    export = {"audio": False, "lhotse": True, "nemo": None, "huggingface": {}}
+    config = Config.parse({"splits": splits, "export": export})
+    assert sorted(config.export) == ["huggingface", "lhotse", "nemo"]
+
+
 def test_only_claimed_files_of_the_exporter_are_removed(tmp_path):
     names = ["export/a/x/old", "export/a/new", "export/a/theirs", "export/b/other", "outside"]
     for name in names:

@@ -29,10 +29,15 @@ def _section(typed: Container[str]) -> type[Settings]:
     return create_model("ExportOptions", __base__=Settings, **fields)
 
 
+def _as_section(given: Any) -> Any:
+    """None is an exporter that is off; in YAML it is a name with nothing after it."""
+    return {} if given is None or given is True else None if given is False else given
+
+
 def _validate(given: Any) -> dict[str, Settings]:
     given = {} if given is None else given
     if isinstance(given, Mapping):
-        given = {name: {} if options is None else options for name, options in given.items()}
+        given = {name: _as_section(options) for name, options in given.items()}
     if given == {}:
         return {}
     section = _section(given if isinstance(given, Mapping) else ()).model_validate(given)
