@@ -32,7 +32,7 @@ def cleaned(messy, tmp_path_factory):
         good[0] | {"key": "narrow", "wav": "narrow.wav", "txt": "over the telephone line"},
     ]
     write_jsonl(project.folder / "train.jsonl", [rows[0], *good, *rows[6:12], *more])
-    splits = project.config["splits"]
+    splits = yaml.safe_load((project.folder / "config.yaml").read_bytes())["splits"]
     splits["train"]["select"] = {"measure": True}
     project.configure(splits=splits, parallel={})
     project.run()
@@ -65,7 +65,7 @@ def test_each_line_drops_its_own_suspects_and_no_other(cleaned):
     assert {it["key"]: clauses[it["key"]] in it["detail"] for it in rejects} == dict.fromkeys(
         clauses, True
     )
-    kept = {row["original_key"] for row in read_manifest(cleaned.results / "train")}
+    kept = {row["original_key"] for row in read_manifest(cleaned.results / "train").values()}
     assert kept == {*(f"ann-{at}" for at in range(1, 6)), "cat-zh"}
     assert settings_offered(cleaned) == []
 

@@ -31,7 +31,9 @@ def test_it_opens_with_what_needs_attention_gravest_first(page):
         *("Needs attention", "Speech", "Translation", "Time per stage", "Provenance")
     ]
     assert texts(page, ".badge") == ["Fix"] * 6 + ["Check"] * 7 + ["Note"] * 4
-    assert not texts(page, ".passed li")
+    assert texts(page, ".passed li") == [
+        *("No identical audio within a split", "No repeated transcripts")
+    ]
 
 
 @pytest.mark.parametrize(

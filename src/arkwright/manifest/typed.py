@@ -1,16 +1,14 @@
 """Users' own values as columns of one type each: a column of numerals holds numbers."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from arkwright.manifest.fields import NAMED_FIELDS
-
-Fields = dict[str, Any] | None
+from arkwright.manifest.fields import Fields, own_fields
 
 _BATCH = 10_000
 # How pandas, R, SQL and Excel write a gap in a column of numbers.
@@ -22,19 +20,6 @@ _DECIMAL_COMMA = rf"{_WHOLE}(,\d+)?(e[-+]?\d+)?"
 _MAYBE_THOUSANDS = r"[^,]*|[-+]?[1-9]\d{0,2},\d{3}"
 
 
-def parsed(fields: pa.Array) -> Iterator[Fields]:
-    """The values of a manifest's `fields`."""
-    return (it and json.loads(it) for it in fields.to_pylist())
-
-
-def own_fields(fields: Fields) -> dict[str, Any]:
-    """Those that have no column in the manifest, with the members of `extra` among them."""
-    flat = {**fields, **fields.get("extra", {})} if fields else {}
-    for name in (*NAMED_FIELDS, "extra"):
-        flat.pop(name, None)
-    return flat
-
-
 def field_table(rows: Iterable[Fields], names: Collection[str] | None = None) -> pa.Table:
     """A column for each field, or for those whose names in lower case are among `names`."""
     return typed_table(map(own_fields, rows), names)
@@ -43,7 +28,7 @@ def field_table(rows: Iterable[Fields], names: Collection[str] | None = None) ->
 def fields_of(column: pa.ChunkedArray) -> pa.Table:
     """The same from a manifest's `fields`. Each distinct value is parsed once."""
     coded = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
-    table = field_table(parsed(coded.dictionary))
+    table = field_table(it and json.loads(it) for it in coded.dictionary.to_pylist())
     return table.take(coded.indices) if table.num_columns else table
 
 

@@ -10,10 +10,9 @@ import pyarrow as pa
 
 from arkwright.audio.quality import Quality
 from arkwright.features.options import FeatureOptions
-from arkwright.manifest.fields import CATEGORIES
+from arkwright.manifest.fields import CATEGORIES, Fields, own_fields
 from arkwright.manifest.measures import MEASURES, clipped_share, letters_per_second
 from arkwright.manifest.schema import SCHEMA
-from arkwright.manifest.typed import Fields, own_fields
 from arkwright.speech.chunk.index import read_index_columns
 from arkwright.speech.gather.chunk_table import (
     Columns,
