@@ -291,6 +291,13 @@ class SourceOptions(Settings):
     def _check_url(cls, path: str | None) -> str | None:
         return check_url(path) if path and _SCHEME.match(path) else path
 
+    @field_validator("audio_root")
+    @classmethod
+    def _check_on_disk(cls, folder: str | None) -> str | None:
+        if folder and _SCHEME.match(folder):
+            raise ValueError("must be on disk; a URL in `path` may stand for a list and its audio")
+        return folder
+
     @field_validator("checksum")
     @classmethod
     def _check_checksum(cls, checksum: str | None) -> str | None:

@@ -126,8 +126,12 @@ def explained(url: str) -> Iterator[None]:
     except Exception as error:
         said = " ".join(without_secrets(str(error), shown(url)).split()) or type(error).__name__
         if isinstance(error, FileNotFoundError | NotADirectoryError):
-            raise NotThere("there is no such file or folder") from None
-        if isinstance(error, PermissionError) or "Credential" in type(error).__name__:
+            # The Hub answers so for what is private, too.
+            unseen = ", or $HF_TOKEN does not open it" if url.startswith("hf://") else ""
+            raise NotThere(f"there is no such file or folder{unseen}") from None
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        lacks_keys = "Credential" in type(error).__name__
+        if isinstance(error, PermissionError) or status in (401, 403) or lacks_keys:
             advice = "credentials come from the environment"
             raise ArkwrightError(f"access is denied ({said}); {advice}") from None
         if isinstance(error, ValueError) or getattr(error, "errno", None) in _OF_THE_DISK:
