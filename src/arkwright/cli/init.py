@@ -35,8 +35,8 @@ _CONFIG_HEADER = """\
 
 """
 _PACKED = (
-    "The audio lies inside tars or Parquet files. `raw_lists: false` leaves out the lists that "
-    "would need a loose copy of each utterance; the shards and features are still made."
+    "The audio lies inside larger files. `raw_lists: false` leaves out the lists that would need "
+    "a loose copy of each utterance; the shards and features are still made."
 )
 
 
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="corpus",
         type=Path,
         metavar="CORPUS",
-        help="a corpus's folder or list file, to configure in place of the demo",
+        help="a corpus's folder, list file or archive, to configure in place of the demo",
     )
 
 
@@ -83,12 +83,16 @@ def _survey_from(folder: Path, corpus: Path) -> Survey:
     found.notes.extend(audio_only_notes(found.splits))
     for split in found.splits.values():
         for source in split["sources"]:
-            path = Path(source["path"])
-            for top in (folder.absolute(), folder.resolve()):
-                if path.is_relative_to(top):
-                    relative = str(path.relative_to(top))
-                    source["path"] = f"./{relative}" if relative.startswith("~") else relative
+            for name in source.keys() & {"path", "archive", "audio_root"}:
+                source[name] = _seen_from(folder, source[name])
     return found
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    for top in (folder.absolute(), folder.resolve()):
+        if Path(path).is_relative_to(top):
+            path = str(Path(path).relative_to(top))
+    return f"./{path}" if path.startswith("~") else path
 
 
 def _to_yaml(found: Survey) -> str:

@@ -2,27 +2,35 @@
 
 import os
 import re
+import tempfile
 from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from arkwright.corpora.advice import audio_only
 from arkwright.corpora.layouts import proposals_for, proposals_in
-from arkwright.corpora.options import ARCHIVE_SUFFIXES, FORMATS, SourceOptions
-from arkwright.corpora.passed_over import passed_over
-from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal
+from arkwright.corpora.options import FORMATS, TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.outline import holds_samples, write_outline
+from arkwright.corpora.passed_over import is_archive, passed_over
+from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal, Tree, audio_in, files_in
 from arkwright.corpora.registry import read_entries
-from arkwright.corpora.source import Source, walk
+from arkwright.corpora.source import Source, parent, walk
 from arkwright.corpora.utterance import Utterance
 from arkwright.errors import ArkwrightError
 
 _ENOUGH_SPEAKERS = 5
 _DEV_SHARE = 0.05
+_MAX_ARCHIVES = 20
+_ENTRIES_TO_TRY = 100_000
+# Their first entry may come only after gigabytes of other subsets.
+_SURELY_TRANSCRIBED = ("gigaspeech", "wenetspeech")
 
 
 class Survey(NamedTuple):
     splits: dict[str, Any]
     is_packed: bool
-    """Whether some source's audio lies inside tars or Parquet files."""
+    """Whether some source's audio lies inside tars, Parquet files or long recordings."""
     notes: list[str]
     passed_over: list[str]
 
@@ -32,21 +40,81 @@ def survey(path: str | os.PathLike[str]) -> Survey:
     top = os.path.normpath(path)
     if not os.path.exists(top):
         raise ArkwrightError(f"{top}: no such file or folder")
-    tree = {folder: files for folder, _, files in walk(top)} if os.path.isdir(top) else {}
-    if not (proposals := proposals_in(top, tree) if tree else proposals_for(top)):
-        if top.lower().endswith(ARCHIVE_SUFFIXES):
-            raise ArkwrightError(f"{top}: is an archive; unpack it and give the folder")
+    tree = _tree(top) if os.path.isdir(top) else {}
+    proposals = proposals_in(top, tree) if tree else proposals_for(top)
+    archives = list(files_in(tree, is_archive)) if tree else [top] * is_archive(top)
+    # A plain tar can be read as a shard, but may be a corpus with lists of its own.
+    is_shard = [it.source["format"] for it in proposals] == ["shards"]
+    is_doubtful = is_shard and len(archives) == 1 and not holds_samples(archives[0])
+    may_look = 0 < len(archives) <= _MAX_ARCHIVES and (is_doubtful or not proposals)
+    if may_look and (found := _survey_archives(archives, is_shard)):
+        return found
+    if not proposals:
         raise ArkwrightError(
             f"{top}: found no audio files, and no list of them in a known format "
             f"({', '.join(FORMATS)}). A table needs a header with a column such as `path`"
+            + ". If it holds a corpus, unpack it and give the folder" * (archives == [top])
             + "".join(f"\nPassed over: {line}" for line in passed_over(top, tree, []))
         )
-    return Survey(
-        _splits(top, proposals),
-        any(it.is_packed for it in proposals),
-        list(dict.fromkeys(note for it in proposals for note in it.notes)),
-        list(passed_over(top, tree, proposals)),
-    )
+    return _summed_up(top, proposals, list(passed_over(top, tree, proposals)))
+
+
+def _summed_up(top: str, proposals: list[Proposal], passed: list[str]) -> Survey:
+    notes = list(dict.fromkeys(note for it in proposals for note in it.notes))
+    return Survey(_splits(top, proposals), any(it.is_packed for it in proposals), notes, passed)
+
+
+def _tree(top: str) -> Tree:
+    return {folder: files for folder, _, files in walk(top)}
+
+
+def _survey_archives(archives: list[str], is_shard: bool) -> Survey | None:
+    """Survey their outlines, then point the sources into the archives themselves."""
+    home = os.path.commonpath([os.path.dirname(os.path.abspath(it)) for it in archives])
+    proposals: list[Proposal] = []
+    passed: list[str] = []
+    with tempfile.TemporaryDirectory(prefix="arkwright-") as scratch:
+        # Each is named as its archive, which may tell the split.
+        outlines = {os.path.join(scratch, os.path.relpath(it, home)): it for it in archives}
+        for outline, archive in outlines.items():
+            try:
+                found, left = _look_inside(archive, outline)
+            except ArkwrightError:
+                if is_shard:  # The run will say what is wrong.
+                    return None
+                raise
+            proposals += found
+            passed += (f"{line}, inside {archive}" for line in left if found)
+            passed += [f"{archive} (no corpus that can be read without unpacking it)"] * (not found)
+        # A flat folder of audio is read as well in place.
+        is_flat = [it.source.keys() for it in proposals if it.source["format"] == "folder"]
+        if not proposals or (is_shard and is_flat == [{"format", "path"}]):
+            return None
+        summed = _summed_up(scratch, proposals, passed)
+    for source in (it for split in summed.splits.values() for it in split["sources"]):
+        outline = next(it for it in outlines if Path(source["path"]).is_relative_to(it))
+        given, inner = source.copy(), os.path.relpath(source["path"], outline)
+        source.clear()
+        source.update({"format": given["format"], "archive": outlines[outline]} | given)
+        source.pop("path") if inner == "." else source.update(path=inner)
+    return summed._replace(notes=[note.replace(scratch, home) for note in summed.notes])
+
+
+def _look_inside(archive: str, outline: str) -> tuple[list[Proposal], list[str]]:
+    os.makedirs(outline)
+    write_outline(archive, Path(outline))
+    tree = _tree(outline)
+    # AISHELL-1 has an archive for each speaker inside, and is unpacked with them.
+    for path in files_in(tree, lambda name: name.startswith("aishell_transcript")):
+        if os.path.isdir(wav := os.path.join(parent(parent(path)), "wav")) and not audio_in(tree):
+            parts = (os.path.join(wav, part) for part in ("train", "dev", "test"))
+            return [Proposal({"format": "aishell", "path": part}) for part in parts], []
+    found = proposals_in(outline, tree)
+    # Compressed tars are not read inside an archive, and no `audio_root` leads into one.
+    has_compressed = any(files_in(tree, lambda name: name.endswith(TAR_SUFFIXES[1:])))
+    if any("audio_root" in it.source or (has_compressed and it.is_packed) for it in found):
+        return [], []
+    return found, list(passed_over(outline, tree, found))
 
 
 def detect(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -67,7 +135,8 @@ def _splits(top: str, proposals: list[Proposal]) -> dict[str, Any]:
 def audio_only_notes(splits: dict[str, Any]) -> list[str]:
     """What a run would say of each source of `splits` that has no transcripts."""
     notes = []
-    sources = {it["path"]: it for split in splits.values() for it in split["sources"]}
+    listed = (it for split in splits.values() for it in split["sources"] if "archive" not in it)
+    sources = {it["path"]: it for it in listed if it["format"] not in _SURELY_TRANSCRIBED}
     for found in sources.values():
         source, sample = _open(found), None
         with suppress(ArkwrightError):
@@ -121,7 +190,7 @@ def _has_enough_speakers(found: Found) -> bool:
     speakers = set()
     # The run will report an error. Its remedy is a setting, so the configuration is still needed.
     with suppress(ArkwrightError):
-        for entry in read_entries(_open(found)):
+        for entry in islice(read_entries(_open(found)), _ENTRIES_TO_TRY):
             if isinstance(entry, Utterance) and entry.speaker:
                 speakers.add(entry.speaker)
                 if len(speakers) >= _ENOUGH_SPEAKERS:

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
-from arkwright.corpora.options import SourceOptions
+from arkwright.corpora.options import ARCHIVE_SUFFIXES, TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.outline import holds_samples
 from arkwright.corpora.proposal import (
     SPLIT_WORD,
     Found,
@@ -37,10 +38,12 @@ _BINARY_TABLES = (*_WORKBOOKS, ".parquet")
 _LISTS = (".scp", *jsonl.SUFFIXES, *table.SUFFIXES, *_BINARY_TABLES)
 _CLIP_FOLDERS = ("wavs", "wav", "audio", "clips")
 _ENTRIES_TO_TRY = 20
+_AS_SHIPPED = ("gigaspeech", "wenetspeech", "mls", "libritts", "fleurs", "emilia", "shar", "nemo")
 
 
 def _recognisers() -> Iterator[Recogniser]:
     """The first that proposes anything wins, so the more particular ones come first."""
+    yield from map(_of_reader, _AS_SHIPPED)
     yield _of_reader("huggingface")
     yield _lists
     yield _known_trees
@@ -68,7 +71,9 @@ def proposals_for(path: str) -> list[Proposal]:
         is_general = recognise in (_lists, _known_trees, _tars, _audio_folders)
         if not is_general and (found := recognise(folder or ".", tree)):
             return found
-    format = "shards" if path.endswith(".tar") else _list_format(path)
+    if path.lower().endswith(ARCHIVE_SUFFIXES):
+        return [_listed("shards", path)] if _is_shard(path) else []
+    format = _list_format(path)
     return [_listed(format, path)] if format else []
 
 
@@ -101,13 +106,28 @@ def _known_trees(top: str, tree: Tree) -> list[Proposal]:
     )
 
 
+def _is_shard(path: str) -> bool:
+    return path.endswith(".tar") or (path.endswith(TAR_SUFFIXES) and holds_samples(path))
+
+
 def _tars(top: str, tree: Tree) -> list[Proposal]:
-    folders = [folder for folder, names in tree.items() if any(n.endswith(".tar") for n in names)]
-    if not folders or audio_in(tree):
+    if audio_in(tree):
         return []
-    # The reader takes the tars of subfolders too.
-    outer = [f for f in folders if not f.startswith(tuple(other + "/" for other in folders))]
-    return [Proposal({"format": "shards", "path": folder}, is_packed=True) for folder in outer]
+    tars = {f: [n for n in names if n.endswith(TAR_SUFFIXES)] for f, names in tree.items()}
+    folders = [f for f, names in tars.items() if names and _is_shard(os.path.join(f, names[0]))]
+    proposals = []
+    for folder in folders:
+        # The reader takes the tars of subfolders too.
+        if folder.startswith(tuple(other + "/" for other in folders)):
+            continue
+        words = [match and match[0].lower() for match in map(SPLIT_WORD.search, tars[folder])]
+        parts: list[tuple[str, str | None]] = [(folder, None)]
+        # As one source, `test-0000.tar` would be trained on.
+        if len(set(words)) > 1:
+            paths = (os.path.join(folder, name) for name in tars[folder])
+            parts = list(zip(paths, words, strict=True))
+        proposals += (Proposal({"format": "shards", "path": it}, word, True) for it, word in parts)
+    return proposals
 
 
 def lists_in(tree: Tree) -> dict[str, list[str]]:

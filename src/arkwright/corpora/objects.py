@@ -12,11 +12,13 @@ from arkwright.reasons import Reason
 _TEXT_LIKE_NAME = re.compile("te?xt|trans|sent|word", re.IGNORECASE)
 
 
-def read_objects(source: Source, path: str, found: Iterable[tuple[str, Any]]) -> Iterator[Entry]:
+def read_objects(
+    source: Source, path: str, found: Iterable[tuple[str, Any]], records: RecordReader | None = None
+) -> Iterator[Entry]:
     """`found` has the place of each record, and the record or what is wrong with it."""
     columns = source.options.named_columns
     nested = [name for name in columns.values() if name and "." in name]
-    records = RecordReader(source, path)
+    records = records or RecordReader(source, path)
     layouts: dict[tuple[str, ...], ColumnRoles] = {}
     text_like: dict[str, None] = {}
     for place, record in found:

@@ -36,11 +36,19 @@ FORMATS = {
     "tedlium": {*_OF_CUES},
     "huggingface": {*_OF_TIMED_LISTS, "columns", "quoting", "split", "subset"},
     "shards": {"transcripts", "speaker", "audio_root"},
+    "libritts": {"transcripts", "columns"},
+    "mls": {"transcripts"},
+    "gigaspeech": {"transcripts", "audio_root", "subset"},
+    "wenetspeech": {"transcripts", "audio_root", "subset"},
+    "fleurs": {"transcripts", "columns", "split"},
+    "emilia": {"transcripts", "audio_root"},
+    "shar": {"transcripts", "speaker"},
+    "nemo": {*_OF_TIMED_LISTS, "columns"},
 }
 # Those that read tars in place. Their modules have a `tars(source)` that lists them.
-TAR_FORMATS = {"shards"}
+TAR_FORMATS = {"shards", "emilia", "fleurs", "nemo", "shar"}
 # Those of which one file is enough, as it holds the audio.
-_WITH_AUDIO = {"shards", "huggingface"}
+_WITH_AUDIO = {"shards", "emilia", "huggingface"}
 
 if TYPE_CHECKING:
     Format = str

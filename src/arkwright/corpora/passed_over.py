@@ -9,7 +9,7 @@ from arkwright.corpora.proposal import Proposal, Tree, audio_in, files_in
 
 _MAX_NAMED = 5
 # These take only the loose audio of their folders.
-_WALKERS = ("folder", "librispeech", "aishell", "voxceleb", "timed")
+_WALKERS = ("folder", "librispeech", "aishell", "voxceleb", "timed", "mls", "libritts")
 
 
 def passed_over(top: str, tree: Tree, proposals: list[Proposal]) -> Iterator[str]:
@@ -30,7 +30,7 @@ def passed_over(top: str, tree: Tree, proposals: list[Proposal]) -> Iterator[str
         yield f"{named(paths)} (in the {format} format)"
 
     packed = [it for it in proposals if it.source["format"] not in _WALKERS]
-    if archives := named(files_in(_unread(tree, packed), _is_archive)):
+    if archives := named(files_in(_unread(tree, packed), is_archive)):
         yield f"{archives} (archives; name one in a source's `archive`, or unpack it)"
     # A list may name audio anywhere.
     if all(it.is_packed or it.source["format"] in _WALKERS for it in proposals):
@@ -39,8 +39,8 @@ def passed_over(top: str, tree: Tree, proposals: list[Proposal]) -> Iterator[str
             yield f"{count:,} audio file{'s' * (count > 1)} in {named(audio)}"
 
 
-def _is_archive(name: str) -> bool:
-    return name.lower().endswith((*ARCHIVE_SUFFIXES, ".tar.zst"))
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVE_SUFFIXES)
 
 
 def _place(proposal: Proposal) -> str:

@@ -21,7 +21,7 @@ class Proposal(NamedTuple):
     split: str | None = None
     """The corpus's name for this part. By default it is looked for in the source's path."""
     is_packed: bool = False
-    """Whether the audio lies inside tars or Parquet files."""
+    """Whether the audio lies inside tars, Parquet files or long recordings."""
     reads: Sequence[str] = ()
     """The files and folders that it reads beside its path, so that none counts as passed over."""
     notes: Sequence[str] = ()

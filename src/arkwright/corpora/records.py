@@ -158,6 +158,9 @@ class RecordReader:
         self._timing = Timing(source)
         self._folder = os.path.join(os.path.abspath(os.path.dirname(manifest)), "")
 
+    def locate(self, written: str, place: str) -> AudioSource:
+        return self._locator.audio(written, place)
+
     def entry(self, record: Mapping[Any, Any], layout: ColumnRoles, place: str) -> Entry:
         # This runs a million times, so the usual case of plain text takes no call.
         value, (key_name, audio_name, text_name) = record.get, layout.main_names
@@ -174,7 +177,7 @@ class RecordReader:
             else:
                 if type(written) is not str:
                     written, inner = _unwrap_audio(written)
-                audio = self._locator.audio(written := written.strip(), place)
+                audio = self.locate(written := written.strip(), place)
             span = WHOLE_RECORDING
             fields = layout.fields(record) if layout.has_fields else None
             if layout.timing_names:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, RARER_SUFFIXES
 from arkwright.corpora.records import ColumnRoles, usual_role, usual_roles
+from arkwright.corpora.tars import IS_LINK
 from arkwright.corpora.values import BadEntry, parse_speech_tokens
 from arkwright.formats import tar
 from arkwright.formats.jsonlines import parse_object
@@ -49,7 +50,7 @@ def read_sample(
 ) -> ShardSample:
     """Raises BadEntry."""
     if any(member.is_link for member in group.values()):
-        raise BadEntry("a member is a link; make the tar with --dereference --hard-dereference")
+        raise BadEntry(IS_LINK)
     audio = [suffix for suffix in group if suffix.lower() in tar.AUDIO_SUFFIXES]
     if not (audio := audio or _other_audio(group)):
         raise BadEntry("no member of this name is audio", Reason.NO_AUDIO)

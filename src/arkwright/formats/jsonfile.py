@@ -19,9 +19,16 @@ _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def read_members(
-    path: StrPath, encoding: str | None, shape: Shape
+    path: StrPath,
+    encoding: str | None,
+    shape: Shape,
+    only: str | None = None,
+    max_length: int = MAX_MEMBER_LENGTH,
 ) -> Iterator[tuple[int, str | None, Any]]:
-    """The number from 1, any name, and the value of each record."""
+    """The number from 1, any name, and the value of each record.
+
+    Of the keyed shape, `only` names the one list whose records are wanted.
+    """
     import ijson
 
     number, waiting = 1, 0
@@ -33,8 +40,8 @@ def read_members(
         parser = ijson.basic_parse_coro(found, use_float=True, multiple_values=True)
         try:
             for block in read_blocks(path, encoding):
-                if waiting > MAX_MEMBER_LENGTH:
-                    raise ValueError(f"it is over the limit of {MAX_MEMBER_LENGTH:,} characters")
+                if waiting > max_length:
+                    raise ValueError(f"it is over the limit of {max_length:,} characters")
                 if half := _HALF_CHARACTER.search(before + block):
                     raise ArkwrightError(f"{path}: the escape {half[0]} is half a character")
                 waiting, before = waiting + len(block), block[-9:]
@@ -47,7 +54,7 @@ def read_members(
             raise
         yield from found
 
-    depth, name, builder, level = 0, None, None, 0
+    depth, name, builder, level, outer_name = 0, None, None, 0, None
     try:
         for event, value in events():
             step = _STEPS.get(event, 0)
@@ -56,14 +63,17 @@ def read_members(
             if builder is None:
                 if is_wrapping or step < 0 or event == "map_key":
                     depth, name = depth + step, value
+                    outer_name = name if event == "map_key" else outer_name
                     continue
                 builder, level = ijson.ObjectBuilder(), depth
             builder.event(event, value)
             if (depth := depth + step) > MAX_DEPTH:
                 raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
             if depth == level:
-                yield number, name, builder.value
-                number, waiting, builder = number + 1, 0, None
+                if only is None or (only == outer_name and name is None):
+                    yield number, name, builder.value
+                    number += 1
+                waiting, builder = 0, None
     except (ijson.JSONError, ValueError) as error:
         problem = " ".join(str(error).split()).removesuffix(" (right here) ------^")
         raise ArkwrightError(f"{path}#{number}: cannot read this entry: {problem}") from None

@@ -37,7 +37,7 @@ class Shard:
         latest: dict[str, Family] = {}
         family, current, is_stream = None, "", self._is_stream
         try:
-            for member in self._members():
+            for member in self.members():
                 stem, _, suffix = member.name.removeprefix("./").rpartition(".")
                 # Files such as README and macOS's `._NAME` belong to no sample.
                 if "/" in suffix or not suffix or stem.rpartition("/")[2][:1] in ".":
@@ -76,7 +76,8 @@ class Shard:
         self._position += len(data)
         return data
 
-    def _members(self) -> Iterator[Member]:
+    def members(self) -> Iterator[Member]:
+        """Its files and links."""
         position = 0
         overrides: dict[bytes, bytes] = {}
         while (header := self._read(BLOCK, position)) != _END:

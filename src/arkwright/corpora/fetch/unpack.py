@@ -47,7 +47,7 @@ def unpack(
     _remove_leftovers(folder)
     with partial_path(folder) as partial:
         partial.mkdir()
-        tree = _Tree(partial, MAX_GROWTH * archive.stat().st_size + ALLOWANCE_BYTES)
+        tree = _Tree(partial, max_unpacked_bytes(archive))
         place = str(archive)
         try:
             # As with tar, a later member replaces an earlier one of the same name.
@@ -71,6 +71,10 @@ def unpack(
         _move_missing(partial, folder)
         remove(partial)
     return contents
+
+
+def max_unpacked_bytes(archive: str | Path) -> int:
+    return MAX_GROWTH * os.path.getsize(archive) + ALLOWANCE_BYTES
 
 
 def _move_missing(new: Path, old: Path) -> None:
@@ -101,7 +105,7 @@ class _Tree:
         archives = set()
         with open_members(archive, self._max_bytes) as members:
             for member, content in progress(members, "archive members"):
-                path = _inside(folder, member.name)
+                path = inside(folder, member.name)
                 with _name_errors_reported(member):
                     if may_replace or not path.is_file():
                         self._add(member, content, path, folder)
@@ -129,7 +133,7 @@ class _Tree:
         if member.isdir():
             return
         link = member.linkname
-        source = _inside(folder, link) if member.islnk() else None
+        source = inside(folder, link) if member.islnk() else None
         if source is not None and not source.is_file():
             raise BadArchive(f"{member.name!r} links to {link!r}, which is not a member")
         if source == path:
@@ -173,7 +177,7 @@ def _same_content(content: IO[bytes] | None, path: Path) -> bool:
     return not content.read(1)
 
 
-def _inside(folder: Path, name: str) -> Path:
+def inside(folder: Path, name: str) -> Path:
     parts = _system_name(name).split("/")
     if name.startswith("/") or ".." in parts:
         raise BadArchive(f"{name!r} would lie outside the folder")

@@ -25,7 +25,7 @@ _TOLERANCE = 0.001
 _Item = dict[str, Any]
 
 
-class _Recording(NamedTuple):
+class Recording(NamedTuple):
     sources: list[tuple[AudioSource, list[int]]]
     """Each with the recording's channels that it holds."""
     duration: float
@@ -39,7 +39,7 @@ def manifest_kind(name: str) -> str | None:
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
     path = _find_manifest(source)
-    reader = _Reader(source, path)
+    reader = Manifests(source, path)
     first = next((item for _, item in reader.items(path) if isinstance(item, dict)), {})
     if "recording_id" in first:
         recordings = _sibling(source, path, "supervisions", "recordings")
@@ -71,7 +71,7 @@ def _sibling(source: Source, path: str, kind: str, other: str) -> str | None:
     return next(filter(source.exists, (path + ".gz", path)), None) if kind in name else None
 
 
-class _Reader:
+class Manifests:
     def __init__(self, source: Source, manifest: str) -> None:
         self._source = source
         self._locator = AudioLocator(source, manifest)
@@ -86,12 +86,12 @@ class _Reader:
                 yield place, Reject("", Reason.BAD_ENTRY, str(error), place)
 
     def pair(self, recordings_path: str, supervisions: str | None) -> Iterator[Utterance | Reject]:
-        recordings: dict[str, _Recording | BadEntry] = {}
+        recordings: dict[str, Recording | BadEntry] = {}
         unused: dict[str, str] = {}
         for place, item in self.items(recordings_path):
             if isinstance(item, Reject):
                 yield item
-            elif not (key := _name(item, "id")):
+            elif not (key := name_in(item, "id")):
                 yield Reject("", Reason.BAD_ENTRY, "the recording has no id", place)
             elif key in recordings:
                 raise duplicate_key(key, unused[key], place)
@@ -101,16 +101,16 @@ class _Reader:
             if isinstance(item, Reject):
                 yield item
                 continue
-            unused.pop(key := _name(item, "recording_id"), None)
+            unused.pop(key := name_in(item, "recording_id"), None)
             recording = recordings.get(key) or BadEntry(
                 f"the recording {key!r} is not in {recordings_path}", Reason.NO_AUDIO
             )
-            yield self._entry(_name(item, "id"), item, recording, place)
+            yield self.entry(name_in(item, "id"), item, recording, place)
         for key, place in unused.items():
             if supervisions:
                 yield Reject(key, Reason.NO_TRANSCRIPT, "no supervision uses this recording", place)
             else:
-                yield self._entry(key, {}, recordings[key], place)
+                yield self.entry(key, {}, recordings[key], place)
 
     def cuts(self, path: str) -> Iterator[Utterance | Reject]:
         held = Supervisions()
@@ -118,26 +118,31 @@ class _Reader:
             if isinstance(cut, Reject):
                 yield cut
                 continue
-            key, supervisions = _name(cut, "id"), cut.get("supervisions") or []
-            if not isinstance(cut.get("recording"), dict) or not _is_list_of(dict, supervisions):
+            key, supervisions = name_in(cut, "id"), cut.get("supervisions") or []
+            if not isinstance(cut.get("recording"), dict) or not is_list_of(dict, supervisions):
                 detail = "only a cut of one recording can be read, not a mixed or padding cut"
                 yield Reject(key, Reason.BAD_ENTRY, detail, place)
                 continue
             recording = self._recording(cut["recording"], place)
             for item in supervisions:
-                if item.get("channel") != cut.get("channel"):
-                    item["channel"] = _channel_in_cut(cut.get("channel"), item.get("channel"))
-                entry = self._entry(_name(item, "id"), item, recording, place, cut)
+                entry = self.in_cut(name_in(item, "id"), item, recording, place, cut)
                 if not held.add(entry, item, cut):
                     yield entry
             if not supervisions:
                 stretch = {it: cut[it] for it in cut.keys() & {"duration", "channel"}}
-                yield self._entry(key, stretch, recording, place, cut)
+                yield self.entry(key, stretch, recording, place, cut)
         yield from held.each_once(path)
 
-    def _recording(self, item: _Item, place: str) -> _Recording | BadEntry:
+    def in_cut(
+        self, key: str, item: _Item, recording: Recording | BadEntry, place: str, cut: _Item
+    ) -> Utterance | Reject:
+        if item.get("channel") != cut.get("channel"):
+            item["channel"] = _channel_in_cut(cut.get("channel"), item.get("channel"))
+        return self.entry(key, item, recording, place, cut)
+
+    def _recording(self, item: _Item, place: str) -> Recording | BadEntry:
         sources, transforms = item.get("sources"), item.get("transforms") or []
-        if not (sources and _is_list_of(dict, sources) and _is_list_of(dict, transforms)):
+        if not (sources and is_list_of(dict, sources) and is_list_of(dict, transforms)):
             return BadEntry(f"the recording at {place} has no list of sources")
         # Resampling moves no times, and the workflow resamples anyway.
         if names := [step.get("name") for step in transforms if step.get("name") != "Resample"]:
@@ -150,11 +155,15 @@ class _Reader:
         except BadEntry as fault:
             return fault
         duration = item.get("duration")
-        return _Recording(found, duration if isinstance(duration, int | float) else 0.0)
+        return Recording(found, duration if isinstance(duration, int | float) else 0.0)
 
     def _audio(self, entry: _Item, place: str) -> tuple[AudioSource, list[int]]:
-        kind, location, channels = entry.get("type"), _name(entry, "source"), entry.get("channels")
-        if not channels or not _is_list_of(int, channels):
+        kind, location, channels = (
+            entry.get("type"),
+            name_in(entry, "source"),
+            entry.get("channels"),
+        )
+        if not channels or not is_list_of(int, channels):
             raise BadEntry(f"a source at {place} has no list of channels", Reason.BAD_CHANNEL)
         if kind == "command":
             return self._locator.command(location.strip(), place), channels
@@ -162,11 +171,11 @@ class _Reader:
             return self._locator.audio(location, place), channels
         raise BadEntry(f"a source at {place} is of type {kind!r}, not a file or a command")
 
-    def _entry(
+    def entry(
         self,
         key: str,
         item: _Item,
-        recording: _Recording | BadEntry,
+        recording: Recording | BadEntry,
         place: str,
         cut: _Item | None = None,
     ) -> Utterance | Reject:
@@ -178,7 +187,7 @@ class _Reader:
             audio, channel = _choose_channel(recording, item.get("channel"))
             start, duration = item.get("start", 0), item.get("duration")
             offset = cut.get("start", 0) if cut else 0
-            if not _is_list_of((int, float), [start, offset]):
+            if not is_list_of((int, float), [start, offset]):
                 raise BadEntry("the start is not a number", Reason.BAD_SEGMENT)
             # A cut starts on a sample, so the sum may fall just before the recording.
             start = 0 if cut and -_TOLERANCE < offset + start < 0 else round(offset + start, 9)
@@ -204,7 +213,7 @@ def _channel_in_cut(of_cut: Any, own: Any) -> Any:
     return own if of_cut is None else of_cut
 
 
-def _choose_channel(recording: _Recording, wanted: Any) -> tuple[AudioSource, int | None]:
+def _choose_channel(recording: Recording, wanted: Any) -> tuple[AudioSource, int | None]:
     """The file that holds the wanted channels, and the one to take from it; None for all."""
     if wanted is None:
         wanted = [channel for _, channels in recording.sources for channel in channels]
@@ -229,10 +238,10 @@ def _fields(item: _Item) -> dict[str, Any] | None:
     return usual_roles(tuple(record), _NO_ROLES).fields(record)
 
 
-def _name(item: _Item, field: str) -> str:
+def name_in(item: _Item, field: str) -> str:
     value = item.get(field)
     return str(value) if isinstance(value, str | int) else ""
 
 
-def _is_list_of(kind: type | tuple[type, ...], value: Any) -> bool:
+def is_list_of(kind: type | tuple[type, ...], value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(member, kind) for member in value)

@@ -8,11 +8,11 @@ from arkwright.audio.source import AudioSource
 from arkwright.corpora.media import MediaFinder
 from arkwright.corpora.pairing import nothing_found, without_audio
 from arkwright.corpora.source import Source, parent
-from arkwright.corpora.utterance import Reject, Utterance
+from arkwright.corpora.utterance import Entry, Reject, Utterance
 
 
 def read(source: Source) -> Iterator[Utterance | Reject]:
-    genders_near = cache(lambda part: _genders(source, part))
+    genders_near = cache(lambda part: read_genders(source, part, "SPEAKERS.TXT"))
     found = False
     for folder, names, recordings in MediaFinder(source).walk(source.path):
         paths = [os.path.join(folder, name) for name in names if name.endswith(".trans.txt")]
@@ -33,11 +33,21 @@ def read(source: Source) -> Iterator[Utterance | Reject]:
         raise nothing_found(source, "SPEAKER/CHAPTER folders of FLAC files")
 
 
-def _genders(source: Source, part: str) -> dict[str, str]:
+def read_genders(source: Source, part: str, name: str) -> dict[str, str]:
+    """From the list of readers that the corpora made from LibriVox have."""
     genders = {}
-    if path := source.look_above(part, "SPEAKERS.TXT", levels=1):
+    if path := source.look_above(part, name, levels=1):
         for _, line in source.lines(path):
             cells = [cell.strip() for cell in line.split("|")]
             if len(cells) > 1 and cells[1].upper() in ("M", "F"):
                 genders[cells[0]] = cells[1].lower()
     return genders
+
+
+def with_reader(entry: Entry, genders: dict[str, str]) -> Entry:
+    """For those whose keys begin `READER_`."""
+    if isinstance(entry, Utterance):
+        entry.speaker = entry.key.partition("_")[0]
+        if gender := genders.get(entry.speaker):
+            entry.fields = {"gender": gender}
+    return entry

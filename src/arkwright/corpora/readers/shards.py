@@ -11,12 +11,12 @@ from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
 from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.shard_samples import ARRAY_SUFFIXES, read_sample
 from arkwright.corpora.source import Source
+from arkwright.corpora.tars import open_tar, place_in
 from arkwright.corpora.utterance import Reject, Utterance
 from arkwright.corpora.values import BadEntry, as_text
 from arkwright.errors import ArkwrightError
-from arkwright.formats.decompression import decompress
 from arkwright.formats.tar import unescape_key
-from arkwright.formats.tar_reader import DamagedTar, Shard
+from arkwright.formats.tar_reader import Shard
 
 logger = logging.getLogger(__name__)
 
@@ -24,20 +24,8 @@ logger = logging.getLogger(__name__)
 def read(source: Source) -> Iterator[Utterance | Reject]:
     assumed = set[str]()
     for path in tars(source):
-        source.watch(path)
-        try:
-            with open(plain := source.plain_tar(path), "rb") as file:
-                if decompress(file) is not file:
-                    raise ArkwrightError(
-                        f"{path}: is compressed, but named .tar or inside an archive; name it "
-                        "as it is, or decompress it with gunzip, bunzip2, unxz or unzstd"
-                    )
-                yield from _read_tar(source, Shard(file, in_place=True), path, plain, assumed)
-        except DamagedTar as error:
-            problem = f"is not a whole tar: {error}; copy or make it again"
-            raise ArkwrightError(f"{path}: {problem}") from None
-        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            raise ArkwrightError(f"{path}: cannot read this shard: {error.strerror}") from None
+        with open_tar(source, path) as (shard, plain):
+            yield from _read_tar(source, shard, path, plain, assumed)
     if assumed:
         logger.warning(
             f"{source.path}: the {', '.join(sorted(assumed)[:5])} members were taken as "
@@ -77,7 +65,7 @@ def _read_tar(
 ) -> Iterator[Utterance | Reject]:
     left_out = set[str]()
     for stem, group in shard.groups(AUDIO_SUFFIXES):
-        key, place = unescape_key(stem), f"{path}:{stem.encode(errors='backslashreplace').decode()}"
+        key, place = unescape_key(stem), place_in(path, stem)
         try:
             sample = read_sample(shard, group, source.options.encoding, source.wants_transcripts)
             record, layout = sample.record()
