@@ -220,6 +220,7 @@ def test_the_json_is_never_whole_in_memory(write, monkeypatch):
     finally:
         tracemalloc.stop()
     monkeypatch.setattr(segmented_json, "MAX_RECORDING_LENGTH", 50_000)
+    write({"c/GigaSpeech.json": recordings(a=[segment("a", "S", text="A " * 400_000)])})
     with pytest.raises(ArkwrightError, match="over the limit of 50,000 characters"):
         list(read_source(options, str))
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.names import AUDIO_SUFFIXES, derive_key, split_suffix
 from arkwright.corpora.objects import read_objects
-from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.proposal import Proposal, Tree, files_in
 from arkwright.corpora.readers.jsonl import line_records
