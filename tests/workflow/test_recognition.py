@@ -78,7 +78,10 @@ def heard(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("heard"))
     project.configure(configuration(project))
     times = write_sources(project)
-    output, train = project.run("lists").output, project.results / "train"
+    (project.folder / "hidden").mkdir()
+    (project.folder / "hidden/torch.py").write_text("raise SystemExit('only a model needs torch')")
+    path = os.pathsep.join([str(project.folder / "hidden"), os.environ.get("PYTHONPATH", "")])
+    output, train = project.run("lists", env={"PYTHONPATH": path}).output, project.results / "train"
     facts = json.loads((project.results / "store/records/account/train.json").read_bytes())["facts"]
     return project, times, output, read_manifest(train), read_jsonl(train / "rejects.jsonl"), facts
 

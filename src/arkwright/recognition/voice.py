@@ -37,7 +37,7 @@ def detector_version() -> str:
 
 def find_speech(samples: np.ndarray) -> list[Span]:
     """Where mono samples at 16 kHz, from -1 to 1, hold speech, in seconds and with no margin."""
-    detector = _detector()
+    detector = load_detector()
     import torch
     from silero_vad import get_speech_timestamps
 
@@ -48,7 +48,7 @@ def find_speech(samples: np.ndarray) -> list[Span]:
 
 
 @cache
-def _detector() -> Any:
+def load_detector() -> Any:
     require_extra()
     import torch
 

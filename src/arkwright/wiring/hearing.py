@@ -63,7 +63,7 @@ class Hearing:
             seconds = _TASK_SECONDS[self.device]
             models["recognise"] = Model(name, self.recognise.pattern("{task}"), seconds)
         if source.writes_own_text:
-            from arkwright.recognition.voice import detector_version
+            from arkwright.recognition.voice import detector_version  # and with it numpy
 
             name, record = model_name(detector_version()), self.find_voice.pattern("{task}")
             models["find_voice"] = Model(name, record, _VOICE_TASK_SECONDS)

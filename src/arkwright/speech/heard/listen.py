@@ -3,8 +3,8 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from arkwright.audio.stretches import LONGEST_SECONDS
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
 from arkwright.recognition.models import RecogniserOptions, identify, load_recogniser
+from arkwright.recognition.voice import find_speech, load_detector
 from arkwright.recognition.words import SAMPLE_RATE
 from arkwright.speech.heard.cache import (
     ALPHABET,
@@ -35,7 +36,14 @@ from arkwright.store.names import JOURNAL_SUFFIX
 # The audio that a model is given at once, which is what a kill can cost. A GPU needs enough of it
 # to fill batches of clips that have the same length.
 _SECONDS_AT_ONCE = {"cpu": 60, "cuda": 1800}
-Hear = Callable[[list[np.ndarray]], Iterable[Any]]
+
+
+class Ear(NamedTuple):
+    load: Callable[[], Any]
+    hear: Callable[[list[np.ndarray]], Iterable[Any]]
+    seconds_at_once: float
+    about: dict[str, Callable[[], Any]]
+    """What makes each line that tells of the model itself."""
 
 
 @dataclass(frozen=True)
@@ -60,19 +68,15 @@ def recognise(job: Job[RecogniseSettings], task: str) -> None:
     def alphabet() -> list[str] | None:
         return sorted(load().alphabet) if load().alphabet else None
 
-    _listen(job, task, hear, _SECONDS_AT_ONCE[options.device], {ALPHABET: alphabet})
+    listen(job, task, Ear(load, hear, _SECONDS_AT_ONCE[options.device], {ALPHABET: alphabet}))
 
 
 def find_voice(job: Job[Any], task: str) -> None:
-    from arkwright.recognition.voice import find_speech
-
-    _listen(job, task, lambda clips: map(find_speech, clips), _SECONDS_AT_ONCE["cpu"], {})
+    listen(job, task, Ear(load_detector, partial(map, find_speech), _SECONDS_AT_ONCE["cpu"], {}))
 
 
-def _listen(
-    job: Job[Any], task: str, hear: Hear, at_once: float, about: dict[str, Callable[[], Any]]
-) -> None:
-    """`about` makes the lines that tell of the model itself."""
+def listen(job: Job[Any], task: str, ear: Ear) -> None:
+    load, hear, at_once, about = ear
     model, tracks = read_part(job.root, task)
     stretches = [it for _, _, of_track in tracks for it in of_track]
     names = [line_name(model, it) for it in (*about, *(name for _, _, name in stretches))]
@@ -89,9 +93,11 @@ def _listen(
         return line_name(model, samples_hash) not in lines
 
     started = time.process_time()
+    if len(lines) < len(names):
+        load()
+    loading, hearing = time.process_time() - started, 0.0
     for name in filter(is_unheard, about):
         keep([name], [about[name]()])
-    loading, hearing = time.process_time() - started, 0.0
     total = sum(is_unheard(name) for _, _, name in stretches)
     for clips in _groups(progress(_clips(tracks, is_unheard), "stretches", total), at_once):
         started = time.process_time()

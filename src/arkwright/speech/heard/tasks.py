@@ -82,7 +82,8 @@ class _Dealer:
     def holder(self, track: Track, state: Any, stretch: Stretch) -> _Task:
         name = line_name(self._model.name, stretch.samples_hash)
         if name not in self._holders:
-            if self._open.seconds >= self._model.task_seconds:
+            # A compressed recording is decoded from its start, so late tasks have to be longer.
+            if self._open.seconds >= max(self._model.task_seconds, stretch.span.start / 8):
                 self.close()
             self._holders[name] = task = self._open
             task.stretches.setdefault(track, (state, []))[1].append(stretch)
