@@ -9,7 +9,7 @@ import soxr
 
 RATE = 16000
 LEVEL = 0.05
-LJ_SNR = 30
+LJ_CLIPS, LJ_SNR = 32, 30
 MUSIC_SECONDS = 6
 
 
@@ -27,7 +27,7 @@ def make_recordings(lj: Path, work: Path) -> list[str]:
 
 
 def _lj_clips(folder: Path):
-    for line in (folder / "metadata.csv").read_text(encoding="utf-8").splitlines():
+    for line in (folder / "metadata.csv").read_text(encoding="utf-8").splitlines()[:LJ_CLIPS]:
         key, *_, text = line.split("|")
         yield text, soxr.resample(*soundfile.read(next(folder.glob(f"wavs/{key}.*"))), RATE)
 

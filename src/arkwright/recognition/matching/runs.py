@@ -46,7 +46,7 @@ def find_runs(written: Written, heard: Heard, across_pauses: bool = False) -> li
     runs: list[list[Link]] = [[]]
     for stretch, links in stretches:
         for link in links or _one_by_one(stretch):
-            if link.edits and _doubt(link, written, heard) > limit:
+            if links and _doubt(link, written, heard) > limit:
                 runs.append([])
             elif heard.pauses[link.heard.start] > LONGEST_PAUSE and not across_pauses:
                 runs.append([link])
