@@ -12,7 +12,7 @@ from aligning.hearing import FRAME
 from torchaudio.functional import forced_align, merge_tokens
 from aligning.truth import plain
 
-from arkwright.recognition.matching.sides import MARGIN
+from arkwright.recognition.matching.sides import share_pause
 
 Scored = list[tuple[float, float, str, float]]
 
@@ -52,13 +52,12 @@ def with_forced_align(work: Path, name: str, lines: list[str]) -> Scored:
     parts = [star, *(_ids(line, vocabulary) for line in lines), star]
     spans = _align(np.pad(emissions, ((0, 0), (0, 1))), parts, vocabulary["|"])[1:-1]
     times = [(line[0].start * FRAME, line[-1].end * FRAME) for line in spans]
-    middles = [0, *((a[1] + b[0]) / 2 for a, b in pairwise(times)), len(emissions) * FRAME]
+    # It gives the times of letters, so the pauses around a line are shared as ours are.
+    cuts = [share_pause(a[1], b[0]) for a, b in pairwise([(0, -np.inf), *times, (np.inf, 0)])]
     scores = [np.average([t.score for t in line], weights=list(map(len, line))) for line in spans]
     return [
-        (max(start - MARGIN, before), min(end + MARGIN, after), line, score)
-        for (start, end), (before, after), line, score in zip(
-            times, pairwise(middles), lines, scores, strict=True
-        )
+        (before[1], after[0], line, score)
+        for (before, after), line, score in zip(pairwise(cuts), lines, scores, strict=True)
     ]
 
 

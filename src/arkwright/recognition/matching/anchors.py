@@ -8,11 +8,14 @@ over a long passage that only one side has.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 
 _PHRASE_LENGTHS = (6, 3, 2, 1)
+# Indel keeps a bit for each pair of items. Levenshtein may find fewer, but in linear memory.
+_MOST_PAIRS = 10**8
 
 Block = tuple[int, int, int]
+Phrase = tuple[int, ...]
 
 
 def equal_blocks(written: Sequence[str], heard: Sequence[str]) -> list[Block]:
@@ -30,15 +33,10 @@ def equal_blocks(written: Sequence[str], heard: Sequence[str]) -> list[Block]:
 
 def _pair(a: list[int], b: list[int], i: int, j: int, lengths: Sequence[int]) -> Iterator[Block]:
     """`i` and `j` are the places of `a` and `b` in the whole."""
-    if not a or not b:
-        return
-    if not lengths:
-        # All that is common is repeated, as in a chant.
-        for block in Indel.opcodes(a, b).as_matching_blocks():
-            yield i + block.a, j + block.b, block.size
+    if not a or not b or not lengths:
         return
     x = y = 0
-    for next_x, next_y, size in [*_unique_blocks(a, b, lengths[0]), (len(a), len(b), 0)]:
+    for next_x, next_y, size in [*_phrase_blocks(a, b, lengths[0]), (len(a), len(b), 0)]:
         # Blocks grow into the stretch between them, but the recording's own ends are no evidence.
         head = tail = 0
         room = min(next_x - x, next_y - y)
@@ -55,17 +53,13 @@ def _pair(a: list[int], b: list[int], i: int, j: int, lengths: Sequence[int]) ->
         x, y = next_x + size, next_y + size
 
 
-def _unique_blocks(a: list[int], b: list[int], length: int) -> list[Block]:
+def _phrase_blocks(a: list[int], b: list[int], length: int) -> list[Block]:
     if min(len(a), len(b)) < length:
         return []
-    in_b = _unique_phrases(b, length)
-    pairs = [
-        (x, y)
-        for phrase, x in _unique_phrases(a, length).items()
-        if x >= 0 and (y := in_b.get(phrase, -1)) >= 0
-    ]
+    in_a, in_b = _places(a, length), _places(b, length)
+    unique = [(x, y) for it, x in in_a.items() if x >= 0 and (y := in_b.get(it, -1)) >= 0]
     blocks: list[Block] = []
-    for x, y in _longest_rising(pairs):
+    for x, y in _longest_rising(unique) or _repeated_pairs(a, b, length, in_a.keys() & in_b):
         last_x, last_y, size = blocks[-1] if blocks else (0, 0, 0)
         if blocks and x - last_x == y - last_y <= size:
             blocks[-1] = last_x, last_y, x + length - last_x
@@ -74,12 +68,33 @@ def _unique_blocks(a: list[int], b: list[int], length: int) -> list[Block]:
     return blocks
 
 
-def _unique_phrases(units: list[int], length: int) -> dict[tuple[int, ...], int]:
+def _phrases(units: list[int], length: int) -> Iterator[Phrase]:
+    return zip(*(units[n:] for n in range(length)), strict=False)
+
+
+def _places(units: list[int], length: int) -> dict[Phrase, int]:
     """Where each phrase is, in order, or -1 if it is repeated."""
-    places: dict[tuple[int, ...], int] = {}
-    for place, phrase in enumerate(zip(*(units[n:] for n in range(length)), strict=False)):
+    places: dict[Phrase, int] = {}
+    for place, phrase in enumerate(_phrases(units, length)):
         places[phrase] = -1 if phrase in places else place
     return places
+
+
+def _repeated_pairs(
+    a: list[int], b: list[int], length: int, common: set[Phrase]
+) -> Iterator[tuple[int, int]]:
+    """For a stretch where all that is common is repeated, as in a drill or a chant."""
+    if not common:
+        return
+    numbers = {phrase: number for number, phrase in enumerate(common)}
+    in_a, in_b = (
+        [(place, numbers[it]) for place, it in enumerate(_phrases(side, length)) if it in numbers]
+        for side in (a, b)
+    )
+    align = Indel.opcodes if len(in_a) * len(in_b) <= _MOST_PAIRS else Levenshtein.opcodes
+    for block in align([it for _, it in in_a], [it for _, it in in_b]).as_matching_blocks():
+        for n in range(block.size):
+            yield in_a[block.a + n][0], in_b[block.b + n][0]
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -1,11 +1,12 @@
 """What a match comes to: words with times, what is left over, or a transcript that is wrong."""
 
+import unicodedata
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from arkwright.reasons import Reason
 from arkwright.recognition.matching.runs import LONGEST_PAUSE, Link, joined
 from arkwright.recognition.matching.sides import INSIDE_WORD, Heard, Written, share_out
-from arkwright.recognition.spelling import fold
 from arkwright.recognition.words import LeftOut, Word
 
 # In letters: unrelated texts share shorter phrases by chance.
@@ -42,11 +43,14 @@ def wrong_transcript(
     if found >= _LEAST_SHARE:
         return None
     letters = [letter for unit in written.folded for letter in unit if letter.isalpha()]
-    known = set("".join(map(fold, filter(None, alphabet or ()))))
-    lacking = [letter for letter in letters if letter not in known]
-    if alphabet and len(lacking) > len(letters) / 2:
+    known = set(map(_script, set("".join(alphabet or heard.folded))))
+    lacking = [letter for letter in letters if _script(letter) not in known]
+    if len(lacking) > len(letters) / 2:
         examples = " ".join(list(dict.fromkeys(lacking))[:5])
-        detail = f"the model lacks the transcript's script ({examples}): choose another model"
+        detail = (
+            f"the model wrote nothing in the transcript's script ({examples}): "
+            "choose a model for its language"
+        )
     else:
         detail = (
             f"only {found:.0%} matches: the transcript is of another recording, or the model is "
@@ -54,6 +58,11 @@ def wrong_transcript(
         )
     text = written.wording(range(len(written)))
     return LeftOut(0.0, heard.duration, Reason.WRONG_TRANSCRIPT, detail, text)
+
+
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def _quote(heard: Heard, span: range) -> str:

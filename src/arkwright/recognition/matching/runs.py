@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from arkwright.recognition.compare import count_edits
 from arkwright.recognition.matching.anchors import equal_blocks
-from arkwright.recognition.matching.sides import Heard, Side, Written
-from arkwright.recognition.spelling import spoken_length
+from arkwright.recognition.matching.sides import CLAUSE, SENTENCE, Heard, Side, Written
+from arkwright.recognition.spelling import is_unspaced, spoken_length
 
 # A longer silence may hold music, or speech that the model missed.
 LONGEST_PAUSE = 2.0
@@ -20,6 +20,7 @@ _ALIKE = 0.65
 _SHAPES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (2, 2))
 # The doubt that is let pass from a faultless model, and what each share of errors adds to it.
 _DOUBT, _DOUBT_BY_ERRORS = 4.0, 40.0
+_DOUBT_OF_OTHER_WORD, _CONFIDENT = 3.0, 0.95
 
 
 class Link(NamedTuple):
@@ -145,13 +146,33 @@ def _likeness(text: range, speech: range, written: Written, heard: Heard) -> flo
     a, b = written.folded[text.start : text.stop], heard.folded[speech.start : speech.stop]
     if a != b and any(unit[0].isdigit() for unit in a + b):
         return 0.0
+    if _is_abbreviation(text, speech, written, heard):
+        return 0.9
     return Indel.normalized_similarity("".join(a), "".join(b))
+
+
+def _is_abbreviation(text: range, speech: range, written: Written, heard: Heard) -> bool:
+    """As "Dr." and "etc." are: a few letters and a stop, for longer words that have most of them."""
+    if len(text) != 1 or not speech or written.breaks[text.stop] != SENTENCE:
+        return False
+    short, spoken = written.folded[text.start], heard.folded[speech.start : speech.stop]
+    full = "".join(spoken)
+    return (
+        2 <= len(short) <= 4
+        and len(short) + 3 <= len(full) <= 10
+        and len(spoken) <= 2
+        and short not in spoken
+        and short[0] == full[0]
+        and LCSseq.similarity(short, full) >= max(len(short) - 1, 2)
+    )
 
 
 def _measured(text: range, speech: range, written: Written, heard: Heard) -> Link:
     longest = max(written.weight(text), heard.weight(speech))
     if longest > _LONGEST_MISHEARING:
         return Link(text, speech, longest)
+    if _is_abbreviation(text, speech, written, heard):
+        return Link(text, speech, 1)
     units = written.units[text.start : text.stop], heard.units[speech.start : speech.stop]
     letters = sum(map(len, units[0] + units[1]))
     scale = (written.weight(text) + heard.weight(speech)) / letters
@@ -163,16 +184,23 @@ def _doubt(link: Link, written: Written, heard: Heard) -> float:
     units = written.units[link.written.start : link.written.stop]
     spoken = heard.units[link.heard.start : link.heard.stop]
     numerals = [any(unit[0].isdigit() for unit in side) for side in (units, spoken)]
-    if all(numerals) or (any(numerals) and not (units and spoken)):
+    if (all(numerals) and link.edits) or (any(numerals) and not (units and spoken)):
         return float("inf")  # Another number, or one that the other side lacks.
     if not spoken and heard.pauses[link.heard.start] > LONGEST_PAUSE:
         return float("inf")
     shorter, longer = sorted((written.weight(link.written), heard.weight(link.heard)))
     if any(map(spoken_length, units + spoken)):
         # A numeral is said in one breath: after a pause comes something else.
-        paused = any(heard.pauses[at] > _PAUSE_IN_NUMERAL for at in link.heard[1:])
-        return float("inf") if paused else link.edits
-    return link.edits + (longer - shorter) - 0.35 * shorter
+        pauses = sum(heard.pauses[at] > _PAUSE_IN_NUMERAL for at in link.heard[1:])
+        commas = sum(written.breaks[at] >= CLAUSE for at in link.written[1:])
+        return float("inf") if pauses > commas else link.edits
+    if not link.edits or _is_abbreviation(link.written, link.heard, written, heard):
+        return 0.0
+    doubt = link.edits + (longer - shorter) - 0.35 * shorter
+    # Nor does it often write, and with confidence, a word that is nothing like the one said.
+    unlike = link.edits >= 0.75 * longer and not is_unspaced((units or spoken)[0][0])
+    sure = all(heard.words[at].score >= _CONFIDENT for at in link.heard)
+    return doubt + _DOUBT_OF_OTHER_WORD * (unlike and (sure or not units))
 
 
 def _model_error_rate(

@@ -1,5 +1,6 @@
 """The two sides of a match, as units: those of the text have places, and the heard ones times."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate, pairwise
@@ -9,8 +10,9 @@ from arkwright.recognition.spelling import find_units, fold, is_unspaced, weight
 from arkwright.recognition.words import Word
 from arkwright.text.characters import by_property
 
-# The most silence that a piece keeps at either end.
-MARGIN = 0.25
+# The most that a piece keeps before its first word and after its last. A model writes a word's last
+# letter as that sound begins, and a final "s" lasts 0.2 s longer.
+LEAD, TRAIL = 0.2, 0.35
 INSIDE_WORD, WORD, CLAUSE, SENTENCE = range(4)
 # Marks that go with the word before them, even after a space, as in French.
 _CLOSING = r"(?:\S*(?:\s+[\p{Terminal_Punctuation}\p{Pe}\p{Pf}\p{Pd}…]+(?=\s))*)(?=\s)"
@@ -91,7 +93,7 @@ class Heard(Side):
         usual = min(median(gaps or [0.0]), 0.2)
         # Whisper's words touch, so its pauses are hidden inside them.
         self.shows_pauses = usual > 0.005
-        self.pauses = [float("inf"), *(gap - usual for gap in gaps), float("inf")]
+        self.pauses = [math.inf, *(gap - usual for gap in gaps), math.inf]
 
     def bounds(self, span: range) -> tuple[float, float]:
         """From the pause before these units to the pause after. Neighbours share a short one."""
@@ -99,16 +101,22 @@ class Heard(Side):
 
     def edges(self, at: int) -> tuple[float, float]:
         """Where a piece that stops before unit `at` ends, and where one from there starts."""
-        left = self.words[at - 1].end if at else -self.words[0].start
-        right = self.words[at].start if at < len(self) else 2 * self.duration - left
-        if right - left <= 2 * MARGIN:
-            middle = min(round((left + right) / 2, 3), self.duration)
-            return (middle, middle) if at < len(self) else (self.duration, self.duration)
-        return round(left + MARGIN, 3), round(right - MARGIN, 3)
+        left = self.words[at - 1].end if at else -math.inf
+        right = self.words[at].start if at < len(self) else math.inf
+        end, start = share_pause(left, right)
+        return min(max(end, 0.0), self.duration), min(max(start, 0.0), self.duration)
 
     def wording(self, span: range) -> str:
         units = self.units[span.start : span.stop]
         return "".join(unit if is_unspaced(unit[0]) else f" {unit}" for unit in units).strip()
+
+
+def share_pause(start: float, end: float) -> tuple[float, float]:
+    """Where the speech before a pause is cut, and where that after it."""
+    if end - start > LEAD + TRAIL:
+        return round(start + TRAIL, 3), round(end - LEAD, 3)
+    cut = round(start + (end - start) * TRAIL / (LEAD + TRAIL), 3)
+    return cut, cut
 
 
 def share_out(start: float, end: float, lengths: list[int]) -> list[tuple[float, float]]:
