@@ -71,10 +71,8 @@ def main() -> None:
             with ProcessPoolExecutor(1) as process:
                 words, kept, seconds, peak = process.submit(measure, hours, wrong).result()
             first = first or seconds
-            rows.append(
-                (kind, f"{hours:g}", f"{words:,}", f"{kept:.0%}", f"{seconds:.2f}")
-                + (f"{seconds / first:.1f}", f"{peak:.0f}")
-            )
+            cost = f"{seconds:.2f}", f"{seconds / first:.1f}", f"{peak:.0f}"
+            rows.append((kind, f"{hours:g}", f"{words:,}", f"{kept:.0%}", *cost))
     print_table(["Transcript", "Hours", "Words", "Kept", "Seconds", "Growth", "Peak MB"], rows)
 
 

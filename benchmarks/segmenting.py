@@ -121,8 +121,12 @@ def check(work: Path, truths) -> None:
             for kind, some in texts.items():
                 rates[kind] += [error_rate(text, heard) for text in some]
     rows = [
-        (kind, len(its), sum(rate >= CHECK_THRESHOLD for rate in its))
-        + (f"{min(its):.2f} to {max(its):.2f}",)
+        (
+            kind,
+            len(its),
+            sum(it >= CHECK_THRESHOLD for it in its),
+            f"{min(its):.2f} to {max(its):.2f}",
+        )
         for kind, its in rates.items()
     ]
     print_table(["Transcript", "Count", f"Dropped at {CHECK_THRESHOLD}", "`asr_cer`"], rows)

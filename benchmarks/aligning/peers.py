@@ -8,10 +8,10 @@ from pathlib import Path
 import ctc_segmentation
 import numpy as np
 import torch
-from aligning.hearing import FRAME
 from torchaudio.functional import forced_align, merge_tokens
-from aligning.truth import plain
 
+from aligning.hearing import FRAME
+from aligning.truth import plain
 from arkwright.recognition.matching.sides import share_pause
 
 Scored = list[tuple[float, float, str, float]]
@@ -70,7 +70,9 @@ def with_ctc_segmentation(work: Path, name: str, lines: list[str]) -> Scored:
     matrix, starts = ctc_segmentation.prepare_token_list(config, tokens)
     times, scores, _ = ctc_segmentation.ctc_segmentation(config, emissions, matrix)
     found = ctc_segmentation.determine_utterance_segments(config, starts, scores, times, lines)
-    return [(start, end, line, score) for (start, end, score), line in zip(found, lines, strict=True)]
+    return [
+        (start, end, line, score) for (start, end, score), line in zip(found, lines, strict=True)
+    ]
 
 
 PEERS = {"`ctc-segmentation`": with_ctc_segmentation, "`forced_align`": with_forced_align}

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+
 from aligning.faults import spelt_out
 from aligning.recordings import LEVEL, RATE
 

@@ -21,6 +21,7 @@ A = "The keeper climbed the stairs every evening."
 B = "The supply boat often failed to come in winter."
 C = "His daughter took over when his eyes grew weak."
 D = "Visitors may walk out at low tide."
+ODD = "1874 3.5 $ % IV 天 气 。 « » — ... ( ) x-ray ＇ \u0301 ½ \u0e49"
 
 
 def sentences(random, count, script="latin"):
@@ -71,7 +72,7 @@ def cut(text, words, duration, limits=(1, 20), **options):
         assert sorted(bare("".join(it.text for it in everything))) == sorted(bare(text))
     for piece in cutting.pieces:
         assert limits[0] <= piece.end - piece.start <= limits[1]
-        assert piece.text in " ".join(text.split())
+        assert bare(piece.text) in bare(text)
         assert bare("".join(word.text for word in piece.words)) == bare(piece.text)
         times = [piece.start, *(t for word in piece.words for t in word[1:3]), piece.end]
         assert all(a <= b + 0.001 for a, b in pairwise(times))
@@ -96,7 +97,7 @@ def test_pieces_say_what_was_said_whatever_is_skipped_added_or_repeated(script, 
         ((writings, readings),) = random.choices(counts, [15, 1, 1, 1, 1, 1])
         written += [line] * writings
         said += [line] * readings + [10.0] * (random.random() < 0.05)
-    words, times, duration = read(said, random, misheard=0.05)
+    words, _, duration = read(said, random, misheard=0.05)
     truth, _, _ = read(said)
     pieces = cut("".join(written), words, duration).pieces
     for piece in pieces:
@@ -109,7 +110,7 @@ def test_pieces_say_what_was_said_whatever_is_skipped_added_or_repeated(script, 
 @pytest.mark.parametrize("seed", range(150))
 def test_any_text_and_any_times_are_accounted_for(seed):
     random = Random(seed)
-    bits = [*A.split(), *"1874 3.5 $ % IV 天 气 。 « » — ... ( ) x-ray ＇ \u0301 ½ ้".split(), "\n\n"]
+    bits = [*A.split(), *ODD.split(), "\n\n"]
     written = random.choices(bits, k=random.choice([0, 1, 3, 60]))
     words, now = [], random.choice([0, 0.1, 5])
     for bit in written if random.random() < 0.9 else bits:
@@ -140,6 +141,26 @@ def test_the_users_wording_is_kept_and_cut_at_sentence_ends():
     pieces = cut(f"{first}  {second}", words, duration).pieces
     assert [piece.text for piece in pieces] == [first.replace("\n", " "), second]
     assert pieces[0].words[0][:3] == pytest.approx(("“Forty-two", words[0].start, words[1].end))
+
+
+def test_a_wrapped_line_of_chinese_gets_no_space():
+    said = ["灯塔的看守人每天晚上都要爬上楼梯。", "冬天补给船常常来不了。"]
+    assert texts("灯塔的看守人每天晚\n上都要爬上楼梯。冬天补给船\r\n常常来不了。", said) == (
+        said,
+        [],
+    )
+
+
+def test_abbreviations_are_found_and_not_cut_at():
+    written = "Dr. Hale and Mrs. Lee brought oil, wicks, etc."
+    said = "Doctor Hale and missus Lee brought oil wicks et cetera"
+    assert texts(f"{A} {written} {B}", [A, said, B]) == ([A, written, B], [])
+
+
+@pytest.mark.parametrize("said", ["failed to come", "often never failed to come", "rarely came"])
+def test_a_sentence_with_a_word_more_or_less_is_left_out(said):
+    pieces, _ = texts(f"{A} {B} {C}", [A, f"The supply boat {said} in winter", C])
+    assert pieces == [A, C]
 
 
 def test_a_skipped_sentence_is_listed_whole_though_the_next_begins_alike():
@@ -233,7 +254,9 @@ def test_one_chapter_is_found_in_a_whole_book_and_one_page_in_a_whole_reading():
 @pytest.mark.parametrize("alphabet", [set("ABCDEFGHIJKLMNOPQRSTUVWXYZ'"), None])
 def test_a_script_that_the_model_lacks_is_named(alphabet):
     words, _, duration = read([A, B])
-    (wrong,) = cut("Смотритель поднимался по лестнице.", words, duration, alphabet=alphabet).left_out
+    (wrong,) = cut(
+        "Смотритель поднимался по лестнице.", words, duration, alphabet=alphabet
+    ).left_out
     assert wrong.reason == Reason.WRONG_TRANSCRIPT
     assert "script (с м о т р)" in wrong.detail
 

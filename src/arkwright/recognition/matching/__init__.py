@@ -1,7 +1,7 @@
 """Finding what was heard in what was written.
 
-`sides` makes units of both, `anchors` pairs the equal ones, `runs` judges what lies between, and
-`transcript` and `cues` cut the recording by the result.
+`sides` makes units of both, `anchors` pairs the equal ones, `links` takes apart what lies between,
+`runs` judges it, and `transcript` and `cues` cut the recording by the result.
 """
 
 from arkwright.recognition.matching.cues import Mending, mend_cues

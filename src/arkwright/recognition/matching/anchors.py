@@ -8,11 +8,10 @@ over a long passage that only one side has.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Levenshtein
 
-_PHRASE_LENGTHS = (6, 3, 2, 1)
-# Indel keeps a bit for each pair of items. Levenshtein may find fewer, but in linear memory.
-_MOST_PAIRS = 10**8
+# In units. Six are a phrase of words, but only one word of Thai.
+_PHRASE_LENGTHS = (16, 6, 3, 2, 1)
 
 Block = tuple[int, int, int]
 Phrase = tuple[int, ...]
@@ -87,14 +86,11 @@ def _repeated_pairs(
     if not common:
         return
     numbers = {phrase: number for number, phrase in enumerate(common)}
-    in_a, in_b = (
-        [(place, numbers[it]) for place, it in enumerate(_phrases(side, length)) if it in numbers]
-        for side in (a, b)
-    )
-    align = Indel.opcodes if len(in_a) * len(in_b) <= _MOST_PAIRS else Levenshtein.opcodes
-    for block in align([it for _, it in in_a], [it for _, it in in_b]).as_matching_blocks():
-        for n in range(block.size):
-            yield in_a[block.a + n][0], in_b[block.b + n][0]
+    # Other phrases stay as places that match nothing, which keeps each repeat with its own.
+    in_a = [numbers.get(phrase, len(numbers)) for phrase in _phrases(a, length)]
+    in_b = [numbers.get(phrase, len(numbers) + 1) for phrase in _phrases(b, length)]
+    for x, y, size in Levenshtein.opcodes(in_a, in_b).as_matching_blocks():
+        yield from zip(range(x, x + size), range(y, y + size), strict=True)
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from arkwright.reasons import Reason
 from arkwright.recognition.matching import outcome
-from arkwright.recognition.matching.runs import Link, find_runs, joined
+from arkwright.recognition.matching.links import Link, joined
+from arkwright.recognition.matching.runs import find_runs
 from arkwright.recognition.matching.sides import Heard, Written
 from arkwright.recognition.words import LeftOut, Piece, Word
 

@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from itertools import pairwise
 
+from arkwright.recognition.matching.links import Link
 from arkwright.recognition.matching.outcome import agrees
-from arkwright.recognition.matching.runs import Link
 from arkwright.recognition.matching.sides import (
     CLAUSE,
     INSIDE_WORD,
@@ -15,7 +15,7 @@ from arkwright.recognition.matching.sides import (
 )
 
 # Beyond the model's usual gap between words. Without punctuation it takes more to be believed.
-_SHORTEST_PAUSE = {SENTENCE: 0.05, CLAUSE: 0.09, WORD: 0.23}
+_SHORTEST_PAUSE = {SENTENCE: 0.05, CLAUSE: 0.065, WORD: 0.15}
 # What a piece pays for each of its ends, in seconds of speech that we would give up to avoid it.
 _COST = {SENTENCE: -0.05, CLAUSE: 0.1, WORD: 0.3}
 _COST_WITHOUT_PAUSE = 1.0
@@ -69,8 +69,8 @@ def _costs(run: list[Link], written: Written, heard: Heard, longest: float) -> d
         # A word that only one side has could belong to either piece.
         if kind == INSIDE_WORD or not all(link.written and link.heard for link in beside):
             continue
-        if pause >= _SHORTEST_PAUSE[kind] or (kind > WORD and not heard.shows_pauses):
-            costs[at] = _COST[kind] + 0.5 * max(0.2 - pause, 0) * heard.shows_pauses
+        if pause >= _SHORTEST_PAUSE[kind]:
+            costs[at] = _COST[kind] + 0.5 * max(0.2 - pause, 0)
         elif len(beside) == 2:
             pauseless[at] = _COST_WITHOUT_PAUSE + _COST[kind] - 4 * pause
     # Words are parted without a pause only where no piece could reach from one pause to the next.

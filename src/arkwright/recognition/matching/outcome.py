@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cache
 
 from arkwright.reasons import Reason
-from arkwright.recognition.matching.runs import LONGEST_PAUSE, Link, joined
+from arkwright.recognition.matching.links import Link, joined
+from arkwright.recognition.matching.runs import LONGEST_PAUSE
 from arkwright.recognition.matching.sides import INSIDE_WORD, Heard, Written, share_out
 from arkwright.recognition.words import LeftOut, Word
 

@@ -10,13 +10,15 @@ from arkwright.recognition.spelling import find_units, fold, is_unspaced, weight
 from arkwright.recognition.words import Word
 from arkwright.text.characters import by_property
 
-# The most that a piece keeps before its first word and after its last. A model writes a word's last
-# letter as that sound begins, and a final "s" lasts 0.2 s longer.
-LEAD, TRAIL = 0.2, 0.35
+# The most silence that a piece keeps at either end.
+MARGIN = 0.25
 INSIDE_WORD, WORD, CLAUSE, SENTENCE = range(4)
 # Marks that go with the word before them, even after a space, as in French.
 _CLOSING = r"(?:\S*(?:\s+[\p{Terminal_Punctuation}\p{Pe}\p{Pf}\p{Pd}…]+(?=\s))*)(?=\s)"
 _CLOSING_UNSPACED = r"[^\p{Ps}\p{Pi}¿¡]*"
+# Chinese and Japanese lines are wrapped anywhere, and their ends are no spaces.
+_WIDE = r"[\p{Script_Extensions=Han}\p{Script_Extensions=Hiragana}\p{Katakana}，！？：；]"
+_WRAPPED = rf"(?<={_WIDE})\r?\n(?={_WIDE})"
 
 
 class Side:
@@ -60,7 +62,8 @@ class Written(Side):
         super().__init__(units)
 
     def wording(self, span: range) -> str:
-        return " ".join(self.text[self.places[span.start] : self.places[span.stop]].split())
+        text = self.text[self.places[span.start] : self.places[span.stop]]
+        return " ".join((by_property(_WRAPPED).sub("", text) if "\n" in text else text).split())
 
 
 @cache
@@ -72,7 +75,9 @@ def _divide(between: str, unspaced: bool) -> tuple[int, int]:
     kept = (closing or by_property(_CLOSING_UNSPACED).match(between)).end()
     if by_property(r"[\p{Sentence_Terminal}…།]|\n\s*\n").search(between):
         return kept, SENTENCE
-    return kept, CLAUSE if by_property(r"[\p{P}--['’་]]").search(between) else WORD
+    # Thai marks its phrases with spaces alone.
+    marked = by_property(r"[\p{P}--['’་]]").search(between) or (unspaced and " " in between)
+    return kept, CLAUSE if marked else WORD
 
 
 class Heard(Side):
@@ -91,8 +96,6 @@ class Heard(Side):
         super().__init__([word.text for word in self.words])
         gaps = [after.start - word.end for word, after in pairwise(self.words)]
         usual = min(median(gaps or [0.0]), 0.2)
-        # Whisper's words touch, so its pauses are hidden inside them.
-        self.shows_pauses = usual > 0.005
         self.pauses = [math.inf, *(gap - usual for gap in gaps), math.inf]
 
     def bounds(self, span: range) -> tuple[float, float]:
@@ -113,10 +116,10 @@ class Heard(Side):
 
 def share_pause(start: float, end: float) -> tuple[float, float]:
     """Where the speech before a pause is cut, and where that after it."""
-    if end - start > LEAD + TRAIL:
-        return round(start + TRAIL, 3), round(end - LEAD, 3)
-    cut = round(start + (end - start) * TRAIL / (LEAD + TRAIL), 3)
-    return cut, cut
+    if end - start > 2 * MARGIN:
+        return round(start + MARGIN, 3), round(end - MARGIN, 3)
+    middle = round((start + end) / 2, 3)
+    return middle, middle
 
 
 def share_out(start: float, end: float, lengths: list[int]) -> list[tuple[float, float]]:

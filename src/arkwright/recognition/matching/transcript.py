@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from arkwright.reasons import Reason
 from arkwright.recognition.matching import outcome
 from arkwright.recognition.matching.cuts import choose_pieces
-from arkwright.recognition.matching.runs import Link, find_runs, joined
+from arkwright.recognition.matching.links import Link, joined
+from arkwright.recognition.matching.runs import find_runs
 from arkwright.recognition.matching.sides import Heard, Written
 from arkwright.recognition.words import Cutting, LeftOut, Piece, Word
 

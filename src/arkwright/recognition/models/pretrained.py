@@ -2,6 +2,7 @@
 
 import os
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from arkwright.features.gpu import choose_device
 from arkwright.recognition.models.base import Recogniser
 from arkwright.recognition.models.loading import first_line
 from arkwright.recognition.models.options import RecogniserOptions
+from arkwright.recognition.models.pauses import fit_to_pauses
 from arkwright.recognition.words import SAMPLE_RATE, Word
 
 # Used in training alone, and absent from many checkpoints.
@@ -24,6 +26,8 @@ _BYTE_TOKEN = regex.compile(r"<0x([0-9A-F]{2})>")
 
 
 class PretrainedRecogniser(Recogniser):
+    slack = 0.0  # Seconds of a pause that the model may count to a word.
+
     def __init__(self, options: RecogniserOptions, commit: str | None) -> None:
         self.options, self._commit = options, commit
         self.device = choose_device(options.device, "recogniser.device")
@@ -87,6 +91,10 @@ class PretrainedRecogniser(Recogniser):
             row if rate == SAMPLE_RATE else soxr.resample(row, SAMPLE_RATE, rate) for row in samples
         ]
         return self._extractor(rows, sampling_rate=rate, return_tensors="pt").to(self.device)
+
+    def hear(self, clips: Sequence[np.ndarray]) -> list[list[Word]]:
+        heard = zip(super().hear(clips), clips, strict=True)
+        return [fit_to_pauses(words, clip, self.slack) for words, clip in heard]
 
     def hear_batch(self, samples: np.ndarray, seconds: list[float]) -> list[list[Word]]:
         try:

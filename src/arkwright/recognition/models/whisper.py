@@ -26,6 +26,7 @@ _LOOP_TOKENS = 32
 class WhisperRecogniser(PretrainedRecogniser):
     overlap = 6.0
     padding_step = 30.0
+    slack = 0.16
 
     def __init__(self, options: RecogniserOptions, commit: str | None) -> None:
         super().__init__(options, commit)
