@@ -49,35 +49,42 @@ def transcripts(truths: dict[str, Truth], seeds: range):
         yield fault, name, FAULTS[fault](truths[name].lines, others, Random(f"{name}{seed}"))
 
 
-def peer_column(align, work: Path, truths, cases) -> list[str]:
-    """Lines are dropped below the one score that gives the best sum of the two figures."""
-    found = [align(work, name, lines) for _, name, lines in cases]
+def totals(truths, cases, found, listen: bool) -> dict[str, np.ndarray]:
+    """Seconds by fault, by recording and in all."""
+    sums = defaultdict(int)
+    for (fault, name, lines), pieces in zip(cases, found, strict=True):
+        seconds = truths[name].score([piece[:3] for piece in pieces], lines, listen)
+        for row in (fault, name, "Together"):
+            sums[row] = sums[row] + seconds
+    return sums
+
+
+def best_totals(truths, cases, found, listen: bool) -> dict[str, np.ndarray]:
+    """A peer's lines are dropped below the one score that gives the best sum of the two figures."""
     scores = [line[3] for lines in found for line in lines]
-    columns = []
-    for threshold in np.quantile(scores, np.linspace(0, 0.4, 21)):
-        column = defaultdict(int)
-        for (fault, name, lines), scored in zip(cases, found, strict=True):
-            pieces = [line[:3] for line in scored if line[3] >= threshold]
-            column[fault] += truths[name].score(pieces, lines)
-        columns.append(list(column.values()))
-    best = max(columns, key=lambda column: figures(sum(column)).sum())
-    return [cell(seconds) for seconds in (*best, sum(best))]
+    tries = (
+        totals(truths, cases, [[it for it in lines if it[3] >= least] for lines in found], listen)
+        for least in np.quantile(scores, np.linspace(0, 0.3, 16))
+    )
+    return max(tries, key=lambda sums: figures(sums["Together"]).sum())
 
 
 def by_transcript(work: Path, truths, heard, seeds: range, with_peers: bool) -> None:
     cases = list(transcripts(truths, seeds))
-    by_fault, by_name = defaultdict(int), defaultdict(int)
-    for fault, name, lines in cases:
-        cutting = cut_by_transcript(" ".join(lines), heard[name], truths[name].duration, *LIMITS)
-        seconds = truths[name].score([piece[:3] for piece in cutting.pieces], lines)
-        by_fault[fault] += seconds
-        by_name[name] += seconds
-    by_fault["Together"] = sum(by_fault.values())
-    columns = {"Arkwright": list(map(cell, by_fault.values()))}
-    if with_peers:
-        columns |= {peer: peer_column(align, work, truths, cases) for peer, align in PEERS.items()}
-    print_table(["Transcript", *columns], zip(by_fault, *columns.values(), strict=True))
-    print_table(["Recording", "Arkwright"], [(name, cell(it)) for name, it in by_name.items()])
+    ours = [
+        cut_by_transcript(" ".join(lines), heard[name], truths[name].duration, *LIMITS).pieces
+        for _, name, lines in cases
+    ]
+    peers = {
+        peer: [align(work, name, lines) for _, name, lines in cases]
+        for peer, align in PEERS.items()
+        if with_peers
+    }
+    for listen, title in ((True, "With quiet cuts"), (False, "By the words alone")):
+        columns = [totals(truths, cases, ours, listen)]
+        columns += [best_totals(truths, cases, found, listen) for found in peers.values()]
+        rows = [(row, *(cell(it[row]) for it in columns)) for row in (*FAULTS, "Together", *truths)]
+        print_table([title, "Arkwright", *peers], rows)
 
 
 def by_cues(truths, heard, seeds: range) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ QUIET_DB = 15
 SEAM = 0.03
 
 
-def plain(text: str) -> list[str]:
-    return re.findall(r"[a-z']+", spelt_out(text).lower())
+@cache
+def plain(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[a-z']+", spelt_out(text).lower()))
 
 
 class Truth:
@@ -33,17 +35,20 @@ class Truth:
             path.write_text(json.dumps([time_words(work, name, clip) for clip in self.clips]))
         self._starts, self._ends = np.concatenate(json.loads(path.read_text())).T
         # A word is known by its line and place, so either reading of a repeated line will do.
-        self._words = [(tuple(ws), at) for ws in map(plain, self.lines) for at in range(len(ws))]
+        self._words = [(ws, at) for ws in map(plain, self.lines) for at in range(len(ws))]
         self._seconds = dict(zip(self._words, self._ends - self._starts, strict=True))
 
-    def is_right(self, start: float, end: float, text: str) -> bool:
-        said = [line[at] for line, at in self._within(start, end)]
-        return said == plain(text) and self._is_pause(start) and self._is_pause(end)
+    def is_right(self, start: float, end: float, text: str, listen: bool = True) -> bool:
+        """Without `listen`, it does not matter whether the cuts are quiet."""
+        said = tuple(line[at] for line, at in self._within(start, end))
+        return said == plain(text) and (not listen or all(map(self._is_pause, (start, end))))
 
-    def score(self, pieces: list[tuple[float, float, str]], lines: list[str]) -> np.ndarray:
+    def score(
+        self, pieces: list[tuple[float, float, str]], lines: list[str], listen: bool = True
+    ) -> np.ndarray:
         """Seconds: of right pieces, of all pieces, of rightly written words kept, of all such."""
-        right = [piece for piece in pieces if self.is_right(*piece)]
-        written = Counter((tuple(ws), at) for ws in map(plain, lines) for at in range(len(ws)))
+        right = [piece for piece in pieces if self.is_right(*piece, listen)]
+        written = Counter((ws, at) for ws in map(plain, lines) for at in range(len(ws)))
         wanted = written & Counter(self._words)
         kept = wanted & Counter(word for piece in right for word in self._within(*piece[:2]))
         return np.array(

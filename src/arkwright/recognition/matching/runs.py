@@ -49,6 +49,7 @@ def _stretches(written: Written, heard: Heard) -> Iterator[tuple[Link, bool]]:
     blocks = [
         Link(range(i, i + size), range(j, j + size))
         for i, j, size in equal_blocks(written.folded, heard.folded)
+        if written.weight(range(i, i + size)) > _CHANCE
     ]
     i = j = 0
     for block in place_gaps(blocks, written, heard):
