@@ -29,7 +29,7 @@ class Hearing:
         self.survey = flow.chunk_step("survey", "survey", "audio", audio=STAGE_VERSIONS["audio"])
         # A task's name says which model it is for, so no setting is among what is hashed.
         self.recognise = flow.chunk_step("recognise", "heard", "recogniser")
-        self.recognise.settings = self._recognise_settings
+        self.recognise.settings = lambda _: flow.config.model_dump(include={"recogniser"})
         self.find_voice = flow.chunk_step("find_voice", "heard", "a source's `segment`")
         self.segment = flow.chunk_step("segment", "segments", "a source's `segment`")
         self.recognise.size = self.find_voice.size = lambda it: self._size(it.task)
@@ -89,11 +89,7 @@ class Hearing:
     @cached_property
     def _revision(self) -> str | None:
         with ending_the_run():
-            return self._recogniser and identify(self._recogniser)
-
-    def _recognise_settings(self, wildcards: Any) -> dict[str, Any]:
-        options = self._recogniser and self._recogniser.model_dump()
-        return {"recogniser": options, "revision": self._revision}
+            return identify(self._recogniser) if self._recogniser else None
 
     def _read(self, path: Path) -> Schedule:
         schedule = read_schedule(path)

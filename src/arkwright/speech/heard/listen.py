@@ -16,7 +16,7 @@ from arkwright.audio.stretches import LONGEST_SECONDS
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
 from arkwright.recognition.models import RecogniserOptions, identify, load_recogniser
-from arkwright.recognition.voice import find_speech, load_detector
+from arkwright.recognition.voice import detector_version, find_speech, load_detector
 from arkwright.recognition.words import SAMPLE_RATE
 from arkwright.speech.heard.cache import (
     ALPHABET,
@@ -25,6 +25,7 @@ from arkwright.speech.heard.cache import (
     left_behind,
     line_name,
     make_line,
+    model_name,
 )
 from arkwright.speech.heard.files import as_track
 from arkwright.speech.plan.files import read_part
@@ -49,7 +50,6 @@ class Ear(NamedTuple):
 @dataclass(frozen=True)
 class RecogniseSettings:
     recogniser: RecogniserOptions
-    revision: str
 
 
 def recognise(job: Job[RecogniseSettings], task: str) -> None:
@@ -57,8 +57,7 @@ def recognise(job: Job[RecogniseSettings], task: str) -> None:
 
     @cache
     def load() -> Any:
-        if identify(options) != job.settings.revision:
-            raise ArkwrightError(f"{options.model} has changed since the run began. Run again.")
+        _confirm(job, task, options.model, model_name(identify(options), options.language))
         return load_recogniser(options)
 
     def hear(clips: list[np.ndarray]) -> Iterator[Any]:
@@ -72,7 +71,17 @@ def recognise(job: Job[RecogniseSettings], task: str) -> None:
 
 
 def find_voice(job: Job[Any], task: str) -> None:
+    _confirm(job, task, "silero-vad", model_name(detector_version()))
     listen(job, task, Ear(load_detector, partial(map, find_speech), _SECONDS_AT_ONCE["cpu"], {}))
+
+
+def _confirm(job: Job[Any], task: str, model: str, name: str) -> None:
+    """Or its words would be kept under the name of another."""
+    if name != read_part(job.root, task)[0]:
+        raise ArkwrightError(
+            f"{model} is not the version that the run began with. Run again; on a cluster, make "
+            "sure that every node has the same."
+        )
 
 
 def listen(job: Job[Any], task: str, ear: Ear) -> None:

@@ -8,6 +8,7 @@ import xxhash
 
 from arkwright.audio.decode import AudioError, Clip
 from arkwright.audio.stretches import map_stretches
+from arkwright.manifest.rejects import MAY_LIE_OUTSIDE_THE_DATA
 from arkwright.progress import progress
 from arkwright.reasons import Reason
 from arkwright.speech.heard.files import SURVEY_SUFFIX, Stretch, Surveyed, Track, read_tracks
@@ -30,7 +31,7 @@ def _survey(track: Track, state: Any) -> Surveyed:
         except AudioError as error:
             if error.reason == Reason.MISSING_FILE:
                 raise changed_meanwhile(track.source.location, None) from None
-            is_mendable = error.reason in (Reason.COMMAND_FAILED, Reason.UNREADABLE_AUDIO)
+            is_mendable = error.reason in MAY_LIE_OUTSIDE_THE_DATA
             advice = " (to try it again, add: -R survey)" if is_mendable else ""
             return Surveyed([], 0, (error.reason, f"{error}{advice}"))
     stretches = [Stretch(span, seconds, name) for span, (seconds, name, _) in found]
