@@ -97,19 +97,19 @@ class Condition:
             for name in table.column_names
             if (stray := stray_text(table[name])) and (table is fields or name not in SCHEMA.names)
         ]
+        parts, known = self._parts(), Names(manifest.column_names, fields.column_names)
+        cases = (f"WHEN {_wrapped(it.text)} IS NOT TRUE THEN {n}" for n, it in enumerate(parts))
         try:
             # An aggregate is refused only in WHERE.
             _run("1", manifest, fields, count, f"WHERE {_wrapped(self.text)} LIMIT 0")
             truth = _run(_wrapped(self.text), manifest, fields, count)
+            failed = _run(f"CASE {' '.join(cases)} ELSE 0 END", manifest, fields, count)
         except duckdb.Error as error:
             raise BadCondition("\n".join([complaint(error), *strays])) from None
         if not pa.types.is_boolean(truth.type):
             raise BadCondition(f"it must be true or false, and gives values of type {truth.type}")
         for stray in strays if "try_cast" not in self.text.lower() else ():
             logger.warning(f"In `where`, {stray}")
-        parts, known = self._parts(), Names(manifest.column_names, fields.column_names)
-        cases = (f"WHEN TRY{_wrapped(it.text)} IS NOT TRUE THEN {n}" for n, it in enumerate(parts))
-        failed = _run(f"CASE {' '.join(cases)} ELSE 0 END", manifest, fields, count)
 
         def columns_of(part: Condition) -> list[tuple[str, pa.Array]]:
             wanted = zip((manifest, fields), part.wants(known), strict=True)

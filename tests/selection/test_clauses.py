@@ -1,0 +1,158 @@
+"""The clauses, run through the library on a split that was measured."""
+
+import json
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pytest
+from select_support import check_choice, random_mix
+from workflow_support import read_jsonl, read_manifest
+
+from arkwright.errors import ArkwrightError
+from arkwright.speech.plan.columns import joint_schema, read_columns
+from arkwright.speech.plan.files import Plan, read_keys, read_plan, read_rejected
+from arkwright.speech.plan.split import read_portions
+from arkwright.speech.select.jobs import select, write_shortlist
+from arkwright.speech.select.settings import SplitSettings
+from arkwright.store.job import Order
+from arkwright.store.records import read_record
+from arkwright.store.script import make_job
+
+ROOT = Path("results")
+
+
+class Chosen(NamedTuple):
+    plan: Plan
+    planned: list
+    rejects: list
+    steps: list
+    measured_chunks: int
+
+    @property
+    def details(self):
+        return {it.key: it.detail for it in self.rejects if it.reason == "not_selected"}
+
+    def column(self, name):
+        schema = joint_schema(ROOT, self.plan.chunks)
+        parts = (read_columns(ROOT, chunk, schema)[name].to_pylist() for chunk in self.plan.chunks)
+        return dict(zip(self.planned, (it for part in parts for it in part), strict=True))
+
+
+def choose(unshared=(), seed=0, **options):
+    earlier = read_record(ROOT / "store/records/plan_split/train.json")
+    changes = {"options": options, "unshared": unshared, "seed": seed}
+    settings = {"select": earlier.settings["select"] | changes}
+    order = Order("plan_split", "plan", "results", "results/trial.json", settings, {}, {}, {}, {})
+    job, shortlist = make_job(order, SplitSettings), ROOT / "shortlist.json"
+    portions = read_portions("train", [ROOT / it for it in earlier.made_from if "sources" in it])
+    given = job, job.settings.select, "train", portions
+    write_shortlist(*given, shortlist)
+    plan = select(*given, [shortlist], [ROOT / "dev/manifest.parquet"])
+    keys = [key for chunk in plan.chunks for key in read_keys(ROOT, chunk.audio)]
+    rejects, steps = list(read_rejected(ROOT, plan.rejects)), job.record.facts["steps"]
+    return Chosen(plan, keys, rejects, steps, len(read_plan(shortlist).chunks))
+
+
+def test_any_mix_of_clauses_accounts_for_every_entry_and_ignores_earlier_mixes(project):
+    whole, dev = (read_manifest(ROOT / split) for split in ("train", "dev"))
+    faulty = {it["key"] for it in read_jsonl(ROOT / "train/rejects.jsonl")}
+    keys = sorted({row["original_key"] for row in whole.values()} | faulty)
+    assert faulty == {"u07", "u21", "u33"}
+    met, first = set(), None
+    for seed in (*range(25), 0):
+        options, unshared = random_mix(random.Random(seed), keys, Path())
+        chosen = choose(unshared, **options)
+        assert sorted(chosen.planned + [it.key for it in chosen.rejects]) == keys
+        check_choice(whole, dev, options, unshared, set(chosen.planned) - faulty, chosen.details)
+        left = len(keys) - 1
+        for step in chosen.steps:
+            lost = sum(it.startswith(f"{step['step']}: ") for it in chosen.details.values())
+            assert step["utterances_in"] == left
+            assert step["step"] == "decoding" or step["utterances_out"] == left - lost
+            left = step["utterances_out"]
+        met |= {detail.partition(":")[0] for detail in chosen.details.values()}
+        first = first or chosen
+    assert chosen == first and len(met) == 9
+
+
+def test_subsets_are_nested_whatever_their_unit_and_follow_the_seed(project):
+    sizes = [{"utterances": 5}, {"hours": 6 / 3600}, {"share": 0.5}, {"hours": 30 / 3600}]
+    subsets = [set(choose(measure=True, **size).planned) for size in sizes]
+    assert subsets[0] < subsets[1] < subsets[2] < subsets[3]
+    assert [len(subsets[0]), len(subsets[2])] == [5, 32]
+    assert set(choose(seed=1, measure=True, share=0.5).planned) != subsets[2]
+
+
+def test_only_clauses_that_need_audio_have_it_measured(project):
+    Path("one").write_text("u10\n")
+    unopened = choose(["keys", "sentences"], where="votes > 1", unique=["text"], share=0.5)
+    assert unopened.measured_chunks == 0 and unopened.steps[0]["hours_in"] is None
+    assert choose(where="peak > 0", include="one").measured_chunks == 1
+
+
+def test_a_small_subset_joins_its_chunks(project):
+    assert len(choose(utterances=4).plan.chunks) <= 2
+
+
+def test_details_give_the_value_that_decided(project):
+    Path("bad").write_text("# heard by ear\nsp0.9-u01 too loud\n")
+    details = choose(
+        ["audio"], exclude="bad", where="duration < 0.89 AND votes >= 0", unique=["audio", "text"]
+    ).details
+    assert {key: details[key] for key in ("u01", "u02", "u03", "u12", "u45", "u50")} == {
+        "u01": "exclude: listed at bad:2",
+        "u02": "leakage: the same audio as d3 in dev",
+        "u03": "where: votes >= 0 (votes is missing)",
+        "u12": "where: duration < 0.89 (duration = 0.9)",
+        "u45": "unique: the same text as u00",
+        "u50": "unique: the same audio as u00",
+    }
+
+
+def test_where_sees_what_the_manifest_holds(project):
+    whole = read_manifest(ROOT / "train")
+    for row in pd.read_parquet(ROOT / "store/plan/candidates/train.parquet").to_dict("records"):
+        assert all(whole[row["key"]][name] == it for name, it in row.items() if not pd.isna(it))
+    assert whole["u04"]["rms_db"] == whole["sp0.9-u04"]["rms_db"] == pytest.approx(-25.5, abs=0.2)
+    assert whole["u01"]["rms_db"] == pytest.approx(-31.5, abs=0.2)
+
+
+def test_faults_count_among_what_was_wanted_and_opened(project):
+    Path("bad").write_text("u33\nu21\n")
+    assert choose(utterances=13).plan.sample.share(2) == pytest.approx(1 / 66 + 65 / 66 / 13)
+    assert choose(exclude="bad").plan.sample.share(1) == 0
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "parquet"])
+def test_scores_join_from_any_table(project, suffix):
+    table = pd.DataFrame({"key": ["u02", "u01", "other"], "mos": [4.5, 2, 3], "by": list("abc")})
+    {
+        "csv": table.to_csv,
+        "tsv": lambda path: table.to_csv(path, sep="\t", decimal=",", index=False),
+        "jsonl": lambda path: table.to_json(path, orient="records", lines=True),
+        "parquet": table.to_parquet,
+    }[suffix](f"scores.{suffix}")
+    chosen = choose(scores=f"scores.{suffix}", where="mos > 3 OR key = 'u04'")
+    assert chosen.column("mos") == {"u02": 4.5, "u04": None}
+    assert chosen.column("by") == {"u02": "a", "u04": None}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("key,mos\nu01,1\nu01,2\n", "s.csv:3: the key 'u01' is already used at s.csv:2"),
+        ("key,Duration\nu01,1\n", "the manifest has a column 'Duration' already"),
+        ("key,mos\nu01.wav,1\n", "none of its keys, such as 'u01.wav', is in split train"),
+        ("key,mos\nu01,1,5\n", "s.csv:2: it has 3 cells"),
+        ("key,mos\n,1\n", "s.csv:2: the key must be text"),
+        ("u01 1\nu02 2\n", "no header with a column `key`"),
+        ("key,mos\n", "no rows"),
+        (json.dumps({"mos": 1}), "none of mos is called `key`"),
+    ],
+)
+def test_bad_scores_are_refused(project, content, message):
+    Path("s.csv").write_text(content)
+    with pytest.raises(ArkwrightError, match=message):
+        choose(scores="s.csv")

@@ -1,0 +1,151 @@
+"""`select` in the workflow: its outputs, what a change redoes, and the two commands."""
+
+import csv
+import random
+
+import pytest
+import yaml
+from install.own_project import OwnProject
+from select_support import check_choice, random_mix
+from workflow_support import (
+    Project,
+    assert_same_as_fresh_run,
+    read_jsonl,
+    read_manifest,
+    record_states,
+    snapshot,
+    write_corpus,
+)
+
+from arkwright.cli.main import main
+from arkwright.speech.plan.files import read_keys, read_plans
+
+SNAKEFILE = """
+import arkwright
+
+configfile: "config.yaml"
+
+include: arkwright.snakefile()
+
+rule score:
+    input: "scores.csv"
+    output: "made/scores.csv"
+    shell: "cp {input} {output}"
+"""
+
+
+def set_select(project, select, **changes):
+    splits = yaml.safe_load((project.folder / "config.yaml").read_bytes())["splits"]
+    splits["train"]["select"] = select
+    project.configure(splits=splits, **changes)
+
+
+def members(project):
+    chunks = read_plans(project.results)["train"].chunks
+    return {tuple(read_keys(project.results, chunk.audio)) for chunk in chunks}
+
+
+def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(project):
+    project, train = OwnProject(project.folder), project.results / "train"
+    (project.folder / "Snakefile").write_text(SNAKEFILE)
+    whole, dev = read_manifest(train), read_manifest(project.results / "dev")
+    keys = sorted({row["original_key"] for row in whole.values()})
+    select, _ = random_mix(random.Random(1), keys, project.folder, chance=1)
+    select |= {"scores": "made/scores.csv", "where": "rms_db > -36 AND mos >= 1.5"}
+    set_select(project, select, leakage={"drop": True, "fail_on": ["keys", "speakers", "audio"]})
+    assert project.run("all").jobs["measure_signal"] == 0
+
+    # Through the user's rule, one utterance falls under the threshold.
+    before, scores = members(project), project.folder / "scores.csv"
+    victim = min(row["original_key"] for row in read_manifest(train).values())
+    lines = scores.read_text().splitlines(keepends=True)
+    scores.write_text("".join(f"{victim},1\n" if victim in it else it for it in lines))
+    jobs = project.run("all").jobs
+    assert jobs["measure_signal"] == 0
+    assert 0 < jobs["pack"] == len(members(project) - before) < len(members(project))
+
+    kept, rejects = read_manifest(train), read_jsonl(train / "rejects.jsonl")
+    details = {it["key"]: it["detail"] for it in rejects if it["reason"] == "not_selected"}
+    originals = {row["original_key"] for row in kept.values()}
+    check_choice(whole, dev, select, ["keys", "speakers", "sentences", "audio"], originals, details)
+    assert details[victim] == "where: mos >= 1.5 (mos = 1.0)" and "u13" in details
+    assert all(row["mos"] >= 1.5 for row in kept.values())
+    outputs = snapshot(
+        project.results, [it for it in snapshot(project.results) if "dev/" not in it]
+    )
+    del outputs["train/rejects.jsonl"]
+    for name, content in outputs.items():
+        if not name.endswith((".ark", ".parquet")):
+            marks = [f"{key}{end}".encode() for key in details for end in (" ", '"', ".txt\0")]
+            assert not [it for it in marks if it in content and b"u05" not in it], name
+    assert "ж" not in (project.results / "vocab/units.txt").read_text("utf-8")
+    assert main(["clean", "--delete", "results"]) == main(["verify", "results"]) == 0
+    assert_same_as_fresh_run(Project(project.folder))
+
+
+def test_a_pilot_opens_only_its_own_audio_and_a_bad_condition_none(tmp_path):
+    project, lines = Project(tmp_path), []
+    (tmp_path / "data").mkdir()
+    write_corpus(tmp_path, "a", 1)
+    for number in range(100):
+        lines.append(f"k{number:02d} echo k{number:02d} >> opened; cat a/a0-000.wav |\n")
+    (tmp_path / "data/wav.scp").write_text("".join(lines))
+    split = {"sources": [{"format": "kaldi", "path": "data", "allow_pipes": True}]}
+    project.configure({"splits": {"train": split, "dev": split | {"select": {"measure": True}}}})
+    set_select(project, {"where": "durration > 1"})
+    message = project.fail("lists", "--keep-going")
+    assert "no column 'durration'; the nearest is 'duration'" in message and "bandwidth" in message
+    assert not (tmp_path / "opened").exists()
+
+    project.configure(splits={"train": split | {"select": {"where": "key > 'k2'", "share": 0.05}}})
+    project.run("lists")
+    opened = (tmp_path / "opened").read_text().split()
+    assert sorted(opened) == sorted(read_manifest(project.results / "train")) and len(opened) == 4
+
+
+@pytest.fixture
+def command(measured, capfd):
+    def run(name, *arguments, status=0):
+        before = record_states(measured.folder), sorted(measured.folder.rglob("*"))
+        assert main([name, str(measured.results), *arguments]) == status
+        assert (record_states(measured.folder), sorted(measured.folder.rglob("*"))) == before
+        return capfd.readouterr()[status]
+
+    return run
+
+
+def test_query_prints_a_table_or_csv(measured, command):
+    sql = "SELECT key, text, votes FROM manifest WHERE split = 'train' AND votes > 9 AND speed = 1"
+    with (measured.folder / "train.csv").open(encoding="utf-8") as file:
+        given = [[it["key"], it["text"], it["votes"]] for it in csv.DictReader(file)]
+    accepted = read_manifest(measured.results / "train")
+    expected = [it for it in given if int(it[2] or 0) > 9 and it[0] in accepted]
+    found = csv.reader(command("query", f"{sql} ORDER BY key", "--csv").splitlines())
+    assert list(found) == [["key", "text", "votes"], *expected] and expected
+    table = command("query", "SELECT reason, count(*) FROM rejects GROUP BY 1")
+    assert all(reason in table for reason in ("too_short", "missing_file", "unreadable_audio"))
+    assert "snr_db, bandwidth, votes" in command("query", "SELECT nope FROM manifest", status=1)
+    copy = f"COPY manifest TO '{measured.folder}/new.csv'"
+    assert "Permission" in command("query", copy, status=1)
+
+
+def test_select_shows_what_would_stay_and_both_sides_of_the_line(measured, command):
+    rows = [it for it in read_manifest(measured.results / "train").values() if it["speed"] == 1]
+    kept = [it for it in rows if it["duration"] < 0.52]
+    shown = command("select", "--where", "duration < 0.52", "--split", "train")
+    assert f"keeps {len(kept)} of {len(rows)} utterances" in shown
+    assert f"{sum(it['duration'] for it in kept) / 3600:.3f} of" in shown
+    assert (
+        f"{len({it['speaker'] for it in kept})} of {len({it['speaker'] for it in rows})}" in shown
+    )
+    examples = [line.split() for line in shown.splitlines() if " = " in line]
+    nearest = sorted(it["duration"] for it in rows)[len(kept) - 3 : len(kept) + 3]
+    assert [it[0] for it in examples] == ["keep"] * 3 + ["drop"] * 3
+    assert [float(it[4]) for it in examples] == nearest
+    assert "The columns are" in command("select", "--where", "nope", status=1)
+
+
+def test_select_measures_a_split_that_was_not(measured, command):
+    row = read_manifest(measured.results / "train")["u02"]
+    same = " AND ".join(f"{it} = {row[it]}" for it in ("rms_db", "snr_db", "clipped_share"))
+    assert "dev: keeps 1 of 4 utterances" in command("select", "--where", same)
