@@ -13,6 +13,7 @@ from arkwright.report.planned import Planned, chunks_before_select, planned_at
 from arkwright.settings import LEAST_LIKENESS
 from arkwright.speech.plan.files import perturbed, read_keys, read_plans
 from arkwright.store.inventory import require_results
+from arkwright.store.names import UNFINISHED
 
 _SUGGESTIONS = 5
 
@@ -34,6 +35,8 @@ class Lookup:
         require_results(root)
         self._root = root
         self.splits = read_plans(root)
+        if not self.splits and (root / UNFINISHED).exists():
+            raise ArkwrightError(f"The run in {root} has not finished, and has no speech planned.")
         if not self.splits:
             raise ArkwrightError(
                 f"{root} holds no speech. Rejected sentence pairs are listed in "
