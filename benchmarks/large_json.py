@@ -17,24 +17,8 @@ from common import print_table, run_workflow, scratch_folder
 from arkwright.speech.plan.files import read_plans
 from arkwright.store.records import gathering_record_paths, read_record
 
-WORDS = [
-    "THE",
-    "FISHING",
-    "BOATS",
-    "COME",
-    "HOME",
-    "BEFORE",
-    "SUN",
-    "GOES",
-    "DOWN",
-    "AND",
-    "WE",
-    "SIT",
-    "ON",
-    "A",
-    "WALL",
-    "<COMMA>",
-]
+SENTENCE = "THE FISHING BOATS COME HOME BEFORE SUN GOES DOWN AND WE SIT ON A WALL <COMMA>"
+WORDS = SENTENCE.split()
 SUBSETS = {"{XL}": 1, "{L}": 0.25, "{M}": 0.1, "{S}": 0.025, "{XS}": 0.001}
 # GigaSpeech's XL has about this many, of 4 s each.
 SEGMENTS_PER_RECORDING = 220

@@ -53,16 +53,21 @@ def _recordings(path: str, encoding: str | None) -> Iterator[tuple[int, str | No
     return read_members(path, encoding, "keyed", "audios", MAX_RECORDING_LENGTH)
 
 
-@lru_cache(maxsize=64)
 def _subset_name(written: str) -> str:
     return written.strip("{} ").upper()
 
 
-def _subsets(segment: _Item) -> list[str]:
+@lru_cache(maxsize=256)
+def _subset_names(*written: str) -> frozenset[str]:
+    return frozenset(map(_subset_name, written))
+
+
+def _subsets(segment: _Item) -> frozenset[str]:
     names = segment.get("subsets") or []
-    if type(names) is not list or not all(type(name) is str for name in names):
-        raise BadEntry(f"`subsets` must be a list of names, not {names!r:.60}")
-    return list(map(_subset_name, names))
+    try:
+        return _subset_names(*names) if type(names) is list else _subset_names(names)
+    except (AttributeError, TypeError):
+        raise BadEntry(f"`subsets` must be a list of names, not {names!r:.60}") from None
 
 
 class _Reader:

@@ -115,7 +115,8 @@ class Shelf:
     def order(self) -> Order:
         if not self.keys:
             return Order(np.zeros(0, np.int64), np.zeros(1, np.int64))
-        by_key = np.array(sorted(range(len(self.keys)), key=self.keys.__getitem__))
+        # Not `sorted`, which would make an object of each number.
+        by_key = np.array(self.keys, object).argsort(kind="stable")
         ranks, firsts = np.empty_like(by_key), np.empty_like(by_key)
         ranks[by_key] = np.arange(len(by_key))
         numbers, bounds = self._by_recording()[0], self._recording_bounds()
