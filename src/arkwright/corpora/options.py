@@ -49,6 +49,8 @@ FORMATS = {
 TAR_FORMATS = {"shards", "emilia", "fleurs", "nemo", "shar"}
 # Those of which one file is enough, as it holds the audio.
 _WITH_AUDIO = {"shards", "emilia", "huggingface"}
+# Those whose `path` may be one of their own tars. For the others, it is an archive of the corpus.
+_NAMED_BY_A_TAR = {"shards", "emilia", "shar"}
 
 if TYPE_CHECKING:
     Format = str
@@ -285,7 +287,7 @@ class SourceOptions(Settings):
             return value
         is_archive = public(path).lower().endswith(ARCHIVE_SUFFIXES)
         is_archive |= _SCHEME.match(path) is not None and value.get("checksum") is not None
-        if is_archive and str(value.get("format")) not in TAR_FORMATS:
+        if is_archive and str(value.get("format")) not in _NAMED_BY_A_TAR:
             return {**value, "path": None, "archive": path}
         return value
 

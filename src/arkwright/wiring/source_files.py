@@ -1,6 +1,7 @@
 """The jobs that bring a source's files to where its reader can read them.
 
-A URL is listed only when a job that reads it is judged. Jobs on a node go by records instead.
+A URL is listed only when a job that reads it is judged. A cluster's node may lack the network or
+the keys. It builds the graph of the jobs before its own, but runs none, so it lists nothing.
 """
 
 import sys
@@ -36,8 +37,11 @@ class SourceFiles:
         self._flow, self._sources = flow, sources
         self._archive_of = {name: find_archive(it) for name, it in sources.items()}
         self._archives = {it.name: it for it in self._archive_of.values() if it}
+        self._may_list = flow.workflow.is_main_process
         self._mirror_of = {
-            name: mirror_name(it, it.listed_url) for name, it in sources.items() if it.listed_url
+            name: mirror_name(it, it.listed_url)
+            for name, it in sources.items()
+            if it.listed_url and self._may_list
         }
         self._mirrored = {mirror: sources[name] for name, mirror in self._mirror_of.items()}
         self._listed: dict[str, list[Copy]] = {}
@@ -109,7 +113,7 @@ class SourceFiles:
     def _fetch_settings(self, name: str) -> dict[str, Any]:
         for mirror in () if name in self._wanted else self._mirrored:
             self._listing(mirror)
-        return self._wanted[name].settings()
+        return self._wanted[name].settings() if self._may_list else {}
 
     def _unpack_settings(self, name: str) -> dict[str, Any]:
         if name not in self._archives:
@@ -126,7 +130,7 @@ class SourceFiles:
         options = self._sources[source]
         if archive := self._archive_of[source]:
             return archive.name
-        if options.archive is None or is_pattern(options.archive):
+        if options.archive is None or is_pattern(options.archive) or not self._may_list:
             return None
         return self._listing(self._mirror_of[source])[0].wanted.name
 
