@@ -1,6 +1,7 @@
 """`arkwright init`: a project folder that uses the installed workflow."""
 
 import argparse
+import copy
 import os
 import shlex
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 from arkwright.atomic import write_atomically
 from arkwright.bundle import HOME
 from arkwright.corpora.detect import Survey, audio_only_notes, survey
+from arkwright.corpora.fetch.urls import is_url, public
 from arkwright.errors import ArkwrightError
 
 _CONFIG = Path("config/config.yaml")
@@ -45,9 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--from",
         dest="corpus",
-        type=Path,
         metavar="CORPUS",
-        help="a corpus's folder, list file or archive, to configure in place of the demo",
+        help="a corpus's folder, list file, archive or URL, to configure in place of the demo",
     )
 
 
@@ -75,8 +76,13 @@ def _bundled(*folders: str) -> dict[Path, bytes]:
     }
 
 
-def _survey_from(folder: Path, corpus: Path) -> Survey:
+def _survey_from(folder: Path, given: str) -> Survey:
     """Paths inside `folder` are relative, so that it can be moved."""
+    if is_url(given):
+        from arkwright.corpora.detect_at_url import survey_url
+
+        return survey_url(given)
+    corpus = Path(given)
     # abspath would take `link/..` for the folder that holds the link.
     corpus = corpus.resolve() if ".." in corpus.parts else corpus.absolute()
     found = survey(corpus)
@@ -103,7 +109,11 @@ def _to_yaml(found: Survey) -> str:
 
 
 def _tell(found: Survey) -> None:
-    sources = (source for split in found.splits.values() for source in split["sources"])
+    found = copy.deepcopy(found)
+    sources = [source for split in found.splits.values() for source in split["sources"]]
+    for source in sources:
+        if "path" in source:
+            source["path"] = public(source["path"])
     formats = dict.fromkeys(source["format"] for source in sources)
     print(f"Found the {' and '.join(formats)} format, for the splits {', '.join(found.splits)}:\n")
     print(_to_yaml(found))

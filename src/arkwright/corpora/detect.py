@@ -129,7 +129,7 @@ def _splits(top: str, proposals: list[Proposal]) -> dict[str, Any]:
             "train": {"sources": [{**sources[0], "carve": "rest"}]},
             "dev": {"sources": [{**sources[0], "carve": {"share": _DEV_SHARE}}]},
         }
-    return {name: {"sources": found} for name, found in _name_splits(top, proposals).items()}
+    return {name: {"sources": found} for name, found in name_splits(top, proposals).items()}
 
 
 def audio_only_notes(splits: dict[str, Any]) -> list[str]:
@@ -151,7 +151,7 @@ def audio_only_notes(splits: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _name_splits(top: str, proposals: list[Proposal]) -> dict[str, list[Found]]:
+def name_splits(top: str, proposals: list[Proposal]) -> dict[str, list[Found]]:
     """Name each part as the corpus does, and see that one is called train."""
     splits: dict[str, list[Found]] = {}
     unnamed: list[Found] = []

@@ -38,7 +38,7 @@ class Listing(NamedTuple):
 
 
 def list_source(source: SourceOptions, url: str) -> Listing:
-    listing = list_url(url, None if source.archive else partial(_needed, source))
+    listing = list_url(url, None if source.archive else partial(files_needed, source))
     if source.archive and not (listing.only or is_pattern(url)):
         raise ArkwrightError(f"{public(url)}: is a folder; name its archives, as in /*.tar.gz")
     if listing.only and not source.archive and source.needs_other_files:
@@ -84,7 +84,7 @@ def list_folder(storage: Any, url: str) -> Entries:
     return found
 
 
-def _needed(source: SourceOptions, files: Files) -> Files:
+def files_needed(source: SourceOptions, files: Files) -> Files:
     reader = import_module(f"arkwright.corpora.readers.{source.format}")
     if not hasattr(reader, "files_needed"):
         return files

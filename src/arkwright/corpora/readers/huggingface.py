@@ -106,9 +106,10 @@ def recognise(top: str, tree: Tree) -> list[Proposal]:
     return []
 
 
-def _proposals(
-    source: Source, top: str, layout: HubLayout, found: dict[str, str]
-) -> list[Proposal]:
+def first_subset(
+    layout: HubLayout, found: dict[str, str]
+) -> tuple[str | None, dict[str, str], list[str]]:
+    """The subset to propose, the source with it, and notes on the others."""
     subsets, notes = layout.subsets(), []
     subset = layout.default_subset() or next(iter(subsets), None)
     if subset and len(subsets) > 1:
@@ -117,6 +118,13 @@ def _proposals(
         more = f" and {len(others) - _MAX_NAMED:,} more" if len(others) > _MAX_NAMED else ""
         named = ", ".join(others[:_MAX_NAMED])
         notes.append(f"Took the subset {subset}; `subset` can also be {named}{more}.")
+    return subset, found, notes
+
+
+def _proposals(
+    source: Source, top: str, layout: HubLayout, found: dict[str, str]
+) -> list[Proposal]:
+    subset, found, notes = first_subset(layout, found)
     if unused := layout.in_no_split(subset):
         notes.append(
             f"Passed over {len(unused):,} file(s) that are in no split, such as {unused[0]}."
