@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from arkwright.corpora.hub.columns import file_name_columns
-from arkwright.corpora.hub.folders import open_metadata, read_folder
 from arkwright.corpora.hub.layout import (
     CARD,
     SAVED_INFO,
@@ -21,6 +20,7 @@ from arkwright.corpora.hub.layout import (
 )
 from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.proposal import Proposal, Tree, files_in
+from arkwright.corpora.readers.audiofolder import open_metadata, read_folder
 from arkwright.corpora.records import ColumnRoles
 from arkwright.corpora.source import Source
 from arkwright.corpora.utterance import Entry
