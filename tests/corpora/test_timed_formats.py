@@ -39,6 +39,16 @@ def parsed(write, read):
         ("(sighs)\nThe agency (WHO) said (I think)", "The agency (WHO) said (I think)", None),
         ("He finished in\n2:01:39 in Berlin", "He finished in 2:01:39 in Berlin", None),
         ("1984", "1984", None),
+        ("OK: let us go", "OK: let us go", None),
+        ("I work for\nNASA: Nobody else", "I work for NASA: Nobody else", None),
+        ("JOHN:\nHello", "Hello", "JOHN"),
+        ("MAN #2 (on radio): Go.", "Go.", "talk-MAN_#2"),
+        ("[SPEAKER_00]: Go.", "Go.", "talk-SPEAKER_00"),
+        ("The fund (UNICEF) is, I (SNIFFS) think", "The fund (UNICEF) is, I think", None),
+        ("(softly) Come. (door slams)", "Come.", None),
+        ("(a) Come. (I mean it.)", "Come. (I mean it.)", None),
+        ("（田中）おはよう", "おはよう", None),
+        ("if a<b and c>d, List<T> has x[i]", "if a<b and c>d, List<T> has x[i]", None),
     ],
 )
 def test_markup_is_dropped_and_speech_is_not(parsed, shown, text, speaker):
@@ -47,11 +57,59 @@ def test_markup_is_dropped_and_speech_is_not(parsed, shown, text, speaker):
     assert result.said[0].fields["several_speakers"] is False
 
 
-@pytest.mark.parametrize("shown", ["- Yes?\n- No.", "<v Ann>Yes?</v> <v Bob>No."])
+@pytest.mark.parametrize(
+    "shown", ["- Yes?\n- No.", "-Yes? -No.", "Yes? TIM: No.", "<v Ann>Yes?</v> <v Bob>No."]
+)
 def test_a_cue_of_two_voices_is_marked_and_never_joined(parsed, shown):
     result = parsed("srt", f"{ONE}\n{shown}\n\n00:00:02,000 --> 00:00:03,000\nSo.", join_seconds=9)
     assert result.rows == [(1, 2, "Yes? No.", None), (2, 3, "So.", None)]
     assert [it.fields["several_speakers"] for it in result.said] == [True, False]
+
+
+def srt(*shown):
+    return "".join(f"0:0:{n},000 --> 0:0:{n + 1},000\n{it}\n\n" for n, it in enumerate(shown))
+
+
+def test_dashes_before_numbers_and_after_right_to_left_lines_open_turns(parsed):
+    said = parsed("srt", srt("-Age?\n-20.", "بله -\nنه -")).said
+    assert [(it.text, it.fields["several_speakers"]) for it in said] == [
+        ("Age? 20.", True),
+        ("بله نه", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shown", "said"),
+    [
+        (["Dr. Lee: Note: no."] * 2 + ["bo: so"] * 2, [("Note: no.", "Dr._Lee"), ("so", "bo")]),
+        (["Note: a", "Hi", "Note: b"], [("Note: a", None), ("Note: b", None)]),
+        (["ANN: Well.", "Hm.", "ANN: OK."], [("Well.", "ANN"), ("OK.", "ANN")]),
+        ([">> ANN: WELL.", "HM.", "LOOK: RAIN."], [("WELL.", "ANN"), ("LOOK: RAIN.", None)]),
+    ],
+)
+def test_the_whole_file_shows_what_is_a_name(parsed, shown, said):
+    rows = parsed("srt", srt(*shown)).rows
+    assert [rows[0][2:], rows[-1][2:]] == said
+
+
+def test_speech_that_is_not_spelt_out_is_marked(parsed):
+    content = srt("Well,", "the [&nbsp;__&nbsp;] door", "[music]", "is open [laughs]")
+    said = parsed("srt", content, join_seconds=9).said
+    assert [(it.text, it.fields["missing_words"]) for it in said] == [
+        ("Well, the door", True),
+        ("is open", False),
+    ]
+
+
+def test_a_subtitle_written_anew_for_each_underlined_word_is_one_cue(parsed):
+    result = parsed("srt", srt("<u>So</u> we", "So we", "So <u>we</u>", "<u>No</u>", "<u>No</u>"))
+    assert [it[:3] for it in result.rows] == [(0, 3, "So we"), (3, 4, "No"), (4, 5, "No")]
+    assert result.lost == [(4, "duplicate"), (7, "duplicate")]
+
+
+def test_one_stray_flash_does_not_make_captions_rolling(parsed):
+    content = srt(*"abcdefghij", "No.", "No.") + "0:0:12,000 --> 0:0:12,010\nNo.\n"
+    assert [it[2] for it in parsed("srt", content).rows[10:12]] == ["No.", "No."]
 
 
 def test_an_untidy_srt(parsed):
@@ -97,6 +155,19 @@ def test_rolling_captions_lose_their_held_lines_and_their_long_silences(parsed):
     )
     assert result.rows == [(1, 3.12, "so we", None), (20.01, 21, "go", None)]
     assert result.lost == [(7, "duplicate"), (15, "duplicate")]
+
+
+def test_older_rolling_captions_end_with_their_last_word_too(parsed):
+    result = parsed(
+        "vtt",
+        "WEBVTT\n\n00:00:01.000 --> 00:00:02.000\n"
+        "<c.colorCCCCCC>so<00:00:02.000><c> we</c></c>\n\n"
+        "00:00:02.000 --> 00:00:02.400\nso we\n </c>\n\n"
+        "00:00:02.400 --> 00:00:20.000\nso we\n"
+        "go<c.colorE5E5E5><00:00:03.000><c> on</c></c>\n\n"
+        "00:00:20.000 --> 00:00:40.000\ngo on\nnow\n",
+    )
+    assert [it[:3] for it in result.rows] == [(1, 2.4, "so we"), (2.4, 5, "go on"), (20, 22, "now")]
 
 
 def test_captions_that_all_outlast_the_next_start_end_there(parsed):
@@ -289,6 +360,17 @@ def test_tedlium_has_its_own_spelling(parsed):
     assert (result.rows, result.lost) == ([(1, 2, "it's the end", "ann")], [(2, "no_speech")])
 
 
+def test_a_speaker_whose_segments_share_a_pause_is_no_overlap(parsed):
+    lines = "talk 1 ann 1 2.1 a\ntalk 1 ann 2 3.1 b\ntalk 1 bob 3 4 c\n"
+    assert [it.fields["overlap"] for it in parsed("stm", lines).said] == [False, True, True]
+    assert [it[2] for it in parsed("stm", lines, join_seconds=9).rows] == ["a b", "c"]
+
+
+def test_a_word_that_is_also_a_phone_label_stays(parsed):
+    words = "talk 1 1 1 um\ntalk 1 2 1 pau\n"
+    assert parsed("ctm", words, join_seconds=9).rows == [(1, 3, "um pau", None)]
+
+
 def test_rttm(parsed):
     turns = (
         "SPKR-INFO talk 1 <NA> <NA> <NA> unknown A <NA>\n"
@@ -339,5 +421,8 @@ def test_whispers_json(parsed):
     assert result.rows == [(0, 1, "One.", "talk-SPEAKER_00")]
     assert result.said[0].fields.items() >= {"lang": "de", "avg_logprob": -0.2}.items()
     assert result.lost == [(2, "no_speech"), (3, "bad_segment"), (4, "bad_entry")]
+    restarted = [{"timestamp": it, "text": "a"} for it in ([0, 20], [20, 29], [0, 4])]
+    with pytest.raises(ArkwrightError, match=r"talk.json#3: the times begin again"):
+        parsed("json", json.dumps({"chunks": restarted}))
     open_ended = json.dumps({"chunks": [{"timestamp": [3, None], "text": "last"}]})
     assert parsed("json", open_ended).rows == [(3, None, "last", None)]

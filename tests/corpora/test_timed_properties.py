@@ -205,11 +205,16 @@ def test_joining_and_padding_keep_each_word_once_and_mark_all_overlaps():
             assert (cue.start, cue.end) == (own[0][0], own[-1][1])
             assert {it[2] for it in own} == {cue.speaker}
             assert len(own) == 1 or cue.end - cue.start <= longest + 1e-6
-            assert all(-1e-6 <= b[0] - a[1] <= 1 + 1e-6 for a, b in pairwise(own))
+            assert all(-0.25 <= b[0] - a[1] <= 1 + 1e-6 for a, b in pairwise(own))
             assert max(cue.start - pad, 0) - 1e-6 <= piece.start <= cue.start + 1e-6
             assert cue.end - 1e-6 <= piece.end <= cue.end + pad + 1e-6
             others = [it.cue for it in pieces if it is not piece]
             shared = [min(cue.end, it.end) - max(cue.start, it.start) for it in others]
             padded = [min(piece.end, it.end) - max(piece.start, it.start) for it in others]
-            assert cue.fields.get("overlap", False) == any(it > 0.05 for it in shared), seed
+            # A speaker's own neighbour may share a little more.
+            foreign = [n for n, it in zip(shared, others, strict=True) if it.speaker != cue.speaker]
+            if cue.fields.get("overlap"):
+                assert any(it > 0.05 for it in shared), seed
+            else:
+                assert all(it < 0.25 for it in shared) and all(it < 0.05 for it in foreign), seed
             assert all(b <= max(a, 0) + 1e-6 for a, b in zip(shared, padded, strict=True)), seed

@@ -28,6 +28,7 @@ def save_grid(path, **tiers):
     [
         ("d/talk.mkv", "d/talk.en.srt", "d", {}),
         ("d/talk.mp4", "d/Talk.mp4.pt-BR.SRT", "d", {}),
+        ("d/talk.mp3", "d/talk.mp3.words.srt", "d", {}),
         ("d/v1.2 [x].wav", "d/v1.2 [x].srt", "d", {}),
         ("d/cafe\u0301.wav", "d/café.srt", "d", {}),
         ("d/audio/a/talk.wav", "d/subs/a/talk.srt", "d", {}),

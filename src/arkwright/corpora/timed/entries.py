@@ -24,6 +24,10 @@ from arkwright.reasons import Reason
 
 # Not three letters, which `talk.old.srt` has too.
 _LANGUAGE = re.compile(r"(?!cc\b)[a-z]{2}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*(?=-orig$|$)")
+# Such a name in two recordings' subtitles is not one person.
+_ANYONE = re.compile(
+    r"(?:speaker|spk|(?:wo)?man|boy|girl|voice)(?:[-_ #]*\d+|[-_ ][A-Z])?", re.IGNORECASE
+)
 # By how much a last cue may outlast its audio: a caption lingers, and Whisper fills its window.
 _LOOSE_ENDS = {"srt": 3, "vtt": 3, "json": 30}
 
@@ -91,7 +95,9 @@ class Entries:
         self.path_gave_a_speaker |= speaker is not None
         is_local = options.local_speakers
         if is_local is None:
-            is_local = pair.annotation.kind in WITH_LOCAL_SPEAKERS
+            kind = pair.annotation.kind
+            is_anyone = kind in ("srt", "vtt") and bool(_ANYONE.fullmatch(cue.speaker or ""))
+            is_local = kind in WITH_LOCAL_SPEAKERS or is_anyone
         if cue.speaker and is_local and not speaker:
             speaker = derive_key(self._parts(recording, f"-{cue.speaker}"), None)
             return speaker + times, speaker

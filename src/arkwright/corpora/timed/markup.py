@@ -11,9 +11,17 @@ _SOUND = (
     r"|cough(?:s|ing)?|breath(?:s|ing)?|sigh(?:s|ing)?|(?:lip[-_ ]?)?smack|sil(?:ence)?|pause"
 )
 _NAMED_SOUND = re.compile(rf"(?:\[|<|\{{|\(\(?) ?(?:{_SOUND}) ?(?:\]|>|\}}|\)\)?)", re.IGNORECASE)
-_PAUSES = SILENCE | {"<eps>", "<s>", "</s>", "!sil", "[sil]", "[silence]", "<p:>", "<p>"}
-_BRACKETED = re.compile(r"\[[^\[\]]*\]|【[^【】]*】|［[^［］]*］")
+# Not the phone `pau`, which is a word in several languages.
+_PAUSES = SILENCE - {"pau"} | {"<eps>", "<s>", "</s>", "!sil", "[sil]", "[silence]", "<p:>", "<p>"}
+_UNWRITTEN = re.compile(
+    r"[\[(]\s*(?:_+\s*\]|(?:inaudible|unintelligible|indistinct|crosstalk|bleep|speak(?:s|ing))"
+    r"[^\[\]()]{0,40}[\])])",
+    re.IGNORECASE,
+)
+# Not the index in `a[i]`.
+_BRACKETED = re.compile(r"(?:(?<![A-Za-z0-9])\[|\[[^\[\] ]* )[^\[\]]*\]|【[^【】]*】|［[^［］]*］")
 _PARENTHESES = re.compile(r"[(（]([^()（）]*)[)）]")
+_SENTENCE_ENDS = '.?!…。？！"”)）'
 _STARRED = re.compile(r"\*[^*]*\*")
 _NOTES = re.compile("[♩♪♫♬🎵🎶]")
 # Han, kana and their punctuation; Korean has spaces.
@@ -31,17 +39,33 @@ def set_label(cue: Cue, written: str) -> Cue:
 
 def without_sounds(caption: str) -> str:
     """For captions, which describe sounds in free words. Line ends are kept."""
-    caption = _NOTES.sub(" ", _NAMED_SOUND.sub(" ", _BRACKETED.sub(" ", caption)))
+    caption = _NOTES.sub(
+        " ", _NAMED_SOUND.sub(" ", _BRACKETED.sub(" ", _UNWRITTEN.sub(" ", caption)))
+    )
     if not has_words(_STARRED.sub("", _PARENTHESES.sub("", caption))):
         return ""
     lines = caption.split("\n")
     caption = "\n".join(it for it in lines if has_words(_PARENTHESES.sub("", it)))
-    # An aside within a line was spoken, unless it is in capitals.
-    # In "the World Health Organization (WHO)", though, those are an abbreviation.
-    fewest = 1 if caption.isupper() else 5
-    return _PARENTHESES.sub(
-        lambda it: " " if it[1].isupper() and len(it[1]) >= fewest else it[0], caption
-    )
+    return _PARENTHESES.sub(lambda it: it[0] if _was_spoken(it) else " ", caption)
+
+
+def _was_spoken(aside: re.Match[str]) -> bool:
+    """Within a sentence it was; between sentences it tells who speaks, how, or what is heard."""
+    before = aside.string[max(aside.start() - 9, 0) : aside.start()].rstrip()
+    after = aside.string[aside.end() : aside.end() + 9].lstrip()
+    words = aside[1]
+    if not before or before[-1] in _SENTENCE_ENDS:
+        goes_on = after[:1].islower() or after[:1] in tuple(",.;")
+        is_sentence = words.endswith(tuple(".?!")) and not words.isupper()
+        return goes_on or is_sentence
+    # Capitals are an abbreviation, as in "the fund (UNICEF)", or a sound, as in "I (SNIFFS) do".
+    is_sound = " " in words or (len(words) > 4 and words.endswith(("S", "ING")))
+    return not (words.isupper() and is_sound)
+
+
+def lacks_words(caption: str) -> bool:
+    """Whether it marks speech that it does not spell out. YouTube writes `[ __ ]` for an oath."""
+    return _UNWRITTEN.search(caption) is not None
 
 
 def has_words(text: str) -> bool:

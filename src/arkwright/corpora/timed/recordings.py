@@ -15,7 +15,9 @@ Parts = tuple[str, ...]
 """The folders that lead to a file."""
 
 _BEST_FIRST = ("wav", "flac", "sph", "aiff", "aif", "opus", "ogg", "m4a", "mp3", "aac")
-_QUALIFIER = re.compile(r"[a-z]{2,3}(?:[-_][a-z0-9]+)*|forced|default|auto", re.IGNORECASE)
+_QUALIFIER = re.compile(
+    r"[a-z]{2,3}(?:[-_][a-z0-9]+)*|forced|default|auto|words|transcript", re.IGNORECASE
+)
 _MAX_QUALIFIERS = 3
 _MAX_NAMED = 8
 

@@ -48,10 +48,12 @@ class TierChoice:
         self._seen |= dict.fromkeys(tiers)
         if not self._patterns:
             if len(tiers) > 1 and must_choose:
+                # Not where some are translations or phones, which would pass for speech.
+                are_people = len({it.speaker for it in tiers} - {None}) == len(tiers)
+                hint = '; `tier: "*"` takes each tier as a speaker' if are_people else ""
                 raise ArkwrightError(
                     f"{path}: has {len(tiers)} tiers with text: {listed(tiers)}. Choose with "
-                    '`tier: NAME` on the source, or with a list of names; `tier: "*"` takes each '
-                    "tier as a speaker"
+                    f"`tier: NAME` on the source, or with a list of names{hint}"
                 )
             return cues
         taken: set[Tier | None] = {None}

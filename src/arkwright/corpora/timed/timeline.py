@@ -13,8 +13,12 @@ from arkwright.reasons import Reason
 
 # Rounded times make neighbours overlap by this much.
 _SLACK_SECONDS = 0.02
+# Nobody talks over themselves: TED-LIUM's segments share some of the pause between them.
+_OWN_SLACK_SECONDS = 0.25
 # A joined utterance is as doubtful as its worst part.
-_WORST = {"avg_logprob": min, "confidence": min, "compression_ratio": max, "no_speech_prob": max}
+_WORST = {"avg_logprob": min, "confidence": min} | dict.fromkeys(
+    ("compression_ratio", "no_speech_prob", "missing_words"), max
+)
 
 
 @dataclass(slots=True)
@@ -79,7 +83,8 @@ def _runs(cues: list[Cue], max_gap: float) -> Iterator[list[Cue]]:
             not any(it.dropped or it.has_several_voices for it in (first, second))
             and (first.speaker, first.tier) == (second.speaker, second.tier)
             and (second.speaker is not None or not second.opens_turn)
-            and -_SLACK_SECONDS <= _gap(first, second) <= max_gap
+            and not _overlap(first, second)
+            and _gap(first, second) <= max_gap
         )
 
     run = cues[:1]
@@ -93,6 +98,12 @@ def _runs(cues: list[Cue], max_gap: float) -> Iterator[list[Cue]]:
 
 def _gap(first: Cue, second: Cue) -> float:
     return round(second.start - first.end, 3)
+
+
+def _overlap(first: Cue, second: Cue) -> bool:
+    is_own = first.speaker is not None and first.speaker == second.speaker
+    goes_on = first.start < second.start and first.end < second.end
+    return -_gap(first, second) > (_OWN_SLACK_SECONDS if is_own and goes_on else _SLACK_SECONDS)
 
 
 def _groups(run: list[Cue], longest: float) -> Iterator[list[Cue]]:
@@ -131,12 +142,14 @@ def _is_speech(cue: Cue) -> bool:
 
 def _mark_overlaps(cues: list[Cue]) -> None:
     """In order of their starts."""
-    latest: Cue | None = None
+    latest: dict[str | None, Cue] = {}
     for cue in cues:
-        if latest and _gap(latest, cue) < -_SLACK_SECONDS:
-            cue.fields["overlap"] = latest.fields["overlap"] = True
-        if latest is None or cue.end > latest.end:
-            latest = cue
+        latest = {speaker: it for speaker, it in latest.items() if it.end > cue.start}
+        for other in latest.values():
+            if _overlap(other, cue):
+                cue.fields["overlap"] = other.fields["overlap"] = True
+        if cue.end >= latest.get(cue.speaker, cue).end:
+            latest[cue.speaker] = cue
 
 
 def _pad(pieces: list[Piece], pad: float) -> None:

@@ -3,10 +3,11 @@
 import json
 import math
 import re
+from itertools import pairwise
 from typing import Any
 
 from arkwright.corpora.timed.cues import Cue, faulty, no_speech
-from arkwright.corpora.timed.markup import run_together, without_sounds
+from arkwright.corpora.timed.markup import lacks_words, run_together, without_sounds
 from arkwright.errors import ArkwrightError
 from arkwright.reasons import Reason
 
@@ -36,6 +37,12 @@ def parse(path: str, text: str) -> list[Cue]:
     language = _get(whole, "language") or _get(whole, "result", "language")
     # A segment seldom has a line of its own.
     cues = [_cue(f"{path}#{n}", it, n == len(segments)) for n, it in enumerate(segments, 1)]
+    for first, second in pairwise(cues) if _get(whole, "chunks") is segments else ():
+        if second.start == 0 < first.start:
+            raise ArkwrightError(
+                f"{second.place}: the times begin again at 0, so they are not the recording's. "
+                "Some versions of Transformers count them from each window of 30 s"
+            )
     for cue in cues if _is_text(language) else ():
         cue.fields["lang"] = language
     return cues
@@ -59,6 +66,7 @@ def _cue(place: str, segment: Any, is_last: bool) -> Cue:
     if _is_text(speaker := segment.get("speaker")) or type(speaker) is int:
         cue.speaker = str(speaker)
     cue.fields = {name: it for name in _SCORES if not math.isnan(it := _number(segment.get(name)))}
+    cue.fields["missing_words"] = lacks_words(written)
     cue.dropped = None if cue.text else no_speech(written)
     return cue
 
