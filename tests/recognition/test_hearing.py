@@ -186,6 +186,14 @@ def test_a_clip_is_transcribed_whole_or_rejected_under_its_key():
     assert (dropped.key, dropped.why.reason) == ("a", Reason.INVENTED_TEXT)
 
 
+def test_check_rejects_a_script_that_the_model_lacks():
+    sound = Sound(1, [Word("DA", 0.2, 0.6)], alphabet=["A", "D"])
+    [dropped] = fates(row(text="да"), sound, 0, 1, recipe())
+    assert dropped.why.reason == Reason.WRONG_TRANSCRIPT and "д а" in dropped.why.detail
+    [kept] = fates(row(text="Dé"), sound, 0, 1, recipe())
+    assert kept.heard["asr_cer"] == 0.5
+
+
 def test_word_times_follow_each_rows_speed():
     rows = [{"words": it} for it in ([Word("a", 1, 2)], None, [], [Word("b", 1, 3)] * 2)]
     words = pa.Table.from_pylist(rows, HEARD)["words"]

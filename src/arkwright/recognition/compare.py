@@ -1,6 +1,8 @@
 """How far a transcript is from what was heard."""
 
+import unicodedata
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -21,6 +23,29 @@ def error_rate(text: str, heard: str) -> float:
         # Nothing but numerals could stand for any words at all.
         readings = readings[:1]
     return min(edits / length if length else float(edits > 0) for edits, length in readings)
+
+
+def why_unwritable(text: str, known: str) -> str | None:
+    """If most of `text` is in scripts that `known`, the letters of a model, lacks."""
+    letters, scripts = [letter for letter in text if letter.isalpha()], _scripts(known)
+    lacking = [letter for letter in letters if _script(letter) not in scripts]
+    if len(lacking) <= len(letters) / 2:
+        return None
+    examples = " ".join(list(dict.fromkeys(lacking))[:5])
+    return (
+        f"the model wrote nothing in the transcript's script ({examples}): "
+        "choose a model for its language"
+    )
+
+
+@lru_cache(maxsize=1)
+def _scripts(letters: str) -> set[str]:
+    return set(map(_script, set(letters)))
+
+
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def count_edits(written: Sequence[str], heard: Sequence[str]) -> int:

@@ -1,10 +1,9 @@
 """What a match comes to: words with times, what is left over, or a transcript that is wrong."""
 
-import unicodedata
 from collections.abc import Collection, Iterator
-from functools import cache
 
 from arkwright.reasons import Reason
+from arkwright.recognition.compare import why_unwritable
 from arkwright.recognition.matching.links import Link, joined
 from arkwright.recognition.matching.runs import LONGEST_PAUSE
 from arkwright.recognition.matching.sides import INSIDE_WORD, Heard, Written, share_out
@@ -43,27 +42,13 @@ def wrong_transcript(
     )
     if found >= _LEAST_SHARE:
         return None
-    letters = [letter for unit in written.folded for letter in unit if letter.isalpha()]
-    known = set(map(_script, set("".join(alphabet or heard.folded))))
-    lacking = [letter for letter in letters if _script(letter) not in known]
-    if len(lacking) > len(letters) / 2:
-        examples = " ".join(list(dict.fromkeys(lacking))[:5])
-        detail = (
-            f"the model wrote nothing in the transcript's script ({examples}): "
-            "choose a model for its language"
-        )
-    else:
+    if not (detail := why_unwritable("".join(written.folded), "".join(alphabet or heard.folded))):
         detail = (
             f"only {found:.0%} matches: the transcript is of another recording, or the model is "
             f"for another language. Heard: {_quote(heard, range(len(heard)))}"
         )
     text = written.wording(range(len(written)))
     return LeftOut(0.0, heard.duration, Reason.WRONG_TRANSCRIPT, detail, text)
-
-
-@cache
-def _script(letter: str) -> str:
-    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 def _quote(heard: Heard, span: range) -> str:

@@ -10,6 +10,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -130,20 +131,20 @@ class Timeline(NamedTuple):
 def tracks_of(
     decoding: Decoding, entries: list[AudioEntry], is_cut: bool
 ) -> dict[Track, list[int]]:
-    """Each with the positions of its entries."""
+    """Each with the positions of its entries, and in the order that is quickest to read."""
     tracks: dict[Track, list[int]] = {}
     for position, (_, source, span) in enumerate(entries):
         channel = decoding.channel if span.channel is None else span.channel
         track = Track(source, channel, is_cut or not span.is_whole)
         tracks.setdefault(track, []).append(position)
-    return tracks
+    return dict(sorted(tracks.items(), key=lambda it: it[0].source[:2]))
 
 
 def as_track(content: list[Any]) -> Track:
     return Track(AudioSource(*content[0]), *content[1:])
 
 
-def as_batch(content: list[Any]) -> Batch:
+def as_batch(content: Sequence[Any]) -> Batch:
     return Batch(Chunk(*content[0]), content[1])
 
 

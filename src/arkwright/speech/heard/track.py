@@ -3,11 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from arkwright.audio.source import Span
 from arkwright.corpora.names import times_in_key
 from arkwright.reasons import Reason
-from arkwright.recognition.compare import error_rate
+from arkwright.recognition.compare import error_rate, why_unwritable
 from arkwright.recognition.labelling import transcribe
 from arkwright.recognition.matching import cut_by_transcript, mend_cues
 from arkwright.recognition.voice import cut_by_voice
@@ -48,7 +49,7 @@ def fates(row: Row, sound: Sound, start: float, end: float, recipe: Recipe) -> I
     """Of an entry that runs from `start` to `end` in the track."""
     own, segment, text = sound.part(start, end), recipe.segment, row.labels.text or ""
     if segment is None and not recipe.transcribe:
-        yield row._replace(heard=_columns("given", text, own.words, own.words))
+        yield _checked(row, text, own)
         return
     if segment is None:
         cutting = Cutting([Piece(0.0, own.seconds)], [])
@@ -90,6 +91,12 @@ def mended(rows: list[Row], sound: Sound) -> Iterator[Fate]:
             yield _moved(_labelled(row, cue, sound, "aligned"), row.entry.key, *times)
     first = rows[0]
     yield from _dropped(f"{first.entry.key}-gap", first.source, mending.left_out, 0, sound.seconds)
+
+
+def _checked(row: Row, text: str, sound: Sound) -> Fate:
+    if sound.alphabet and (why := why_unwritable(normalize("NFKC", text), "".join(sound.alphabet))):
+        return Dropped(row.entry.key, row.source, LeftOut(None, None, Reason.WRONG_TRANSCRIPT, why))
+    return row._replace(heard=_columns("given", text, sound.words, sound.words))
 
 
 def _labelled(row: Row, piece: Piece, sound: Sound, origin: str | None) -> Row:
