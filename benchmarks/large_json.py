@@ -20,7 +20,7 @@ from arkwright.store.records import gathering_record_paths, read_record
 SENTENCE = "THE FISHING BOATS COME HOME BEFORE SUN GOES DOWN AND WE SIT ON A WALL <COMMA>"
 WORDS = SENTENCE.split()
 SUBSETS = {"{XL}": 1, "{L}": 0.25, "{M}": 0.1, "{S}": 0.025, "{XS}": 0.001}
-# GigaSpeech's XL has about this many, of 4 s each.
+# The published file has 8.3 million segments of 467 bytes each, in about 40,000 recordings.
 SEGMENTS_PER_RECORDING = 220
 
 
@@ -42,13 +42,13 @@ def made_up_recording(number: int, rng: random.Random) -> dict:
     return {"aid": aid, "path": f"audio/{aid}.opus", "subsets": subsets, "segments": segments}
 
 
-def write_corpus(path: Path, megabytes: float, indent: int) -> int:
+def write_corpus(path: Path, megabytes: float) -> int:
     """Return the number of segments. The plan opens no audio, so the files are empty."""
     (path.parent / "audio").mkdir(parents=True)
     # Indented JSON is slow to write, so a few recordings are repeated under new ids.
     made = (made_up_recording(0, random.Random(seed)) for seed in range(100))
-    margin = "\n" + " " * 2 * indent
-    models = [json.dumps(it, indent=indent or None).replace("\n", margin) for it in made]
+    margin = "\n" + " " * 8
+    models = [json.dumps(it, indent=4).replace("\n", margin) for it in made]
     count = 0
     with path.open("w") as file:
         file.write('{"dataset": "GigaSpeech", "language": "EN", "audios": [')
@@ -89,13 +89,12 @@ def load_whole(path: Path) -> list:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=1000)
-    parser.add_argument("--indent", type=int, default=4, help="0 fits twice the segments")
     parser.add_argument("--subsets", nargs="+", default=["XL", "S"])
     parser.add_argument("--with-json-load", action="store_true", help="it needs several GB")
     arguments = parser.parse_args()
     with scratch_folder() as folder:
         path = folder / "corpus/GigaSpeech.json"
-        count = write_corpus(path, arguments.megabytes, arguments.indent)
+        count = write_corpus(path, arguments.megabytes)
         rows = [plan(path, subset) for subset in arguments.subsets]
         rows += [load_whole(path)] if arguments.with_json_load else []
         title = f"{path.stat().st_size / 1e6:,.0f} MB, {count:,} segments"

@@ -346,3 +346,25 @@ def test_nemo_joins_buckets_but_not_splits(write, read):
 def test_only_what_is_read_is_fetched(reader, needed, others):
     options = SourceOptions.parse({"format": "fleurs", "path": "c", "split": "dev"})
     assert reader.files_needed(options, [*needed, *others, "README.md"], bytes) == needed
+
+
+@pytest.mark.parametrize(
+    ("row", "text"),
+    [
+        ('12_5_000000\t"Yes"', '"Yes"'),
+        ('12_5_000000\t"Yes" or "no"', '"Yes" or "no"'),
+        ('12_5_000000\t"say ""yes"""', 'say "yes"'),
+        ('"12_5_000000"\t"Yes"', "Yes"),
+    ],
+)
+def test_quotes_are_text_unless_a_csv_writer_left_them(row, text, write, read):
+    write(MLS | {"c/mls_polish/train/transcripts.txt": row})
+    assert read("mls", "c/mls_polish/train").texts == {"12_5_000000": text}
+
+
+def test_a_list_without_tabs_or_without_rows(write, read):
+    write(MLS | {"c/mls_polish/train/transcripts.txt": "12_5_000000;yes\n"})
+    with pytest.raises(ArkwrightError, match="no line has a tab"):
+        read("mls", "c/mls_polish/train")
+    write({"c/mls_polish/train/transcripts.txt": ""})
+    assert read("mls", "c/mls_polish/train").reasons == {"12_5_000000": "no_transcript"}

@@ -157,6 +157,15 @@ def test_an_archive_is_looked_into(name, content, write):
     }
 
 
+def test_an_archive_with_splits_is_no_shard(write):
+    members = {f"{part}/{name}": it for part in ("test", "train") for name, it in SAMPLES.items()}
+    write({"a.tgz": tar(members, "gz")})
+    assert described(survey("a.tgz")) == {
+        "train": "folder a.tgz train",
+        "test": "folder a.tgz test",
+    }
+
+
 def test_a_folder_of_downloads(write):
     for part in ("dev-clean", "train-clean-100"):
         members = {name: it for name, it in sorted(LIBRITTS.items()) if part in name}

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from arkwright.corpora.advice import audio_only
 from arkwright.corpora.layouts import proposals_for, proposals_in
 from arkwright.corpora.options import FORMATS, TAR_SUFFIXES, SourceOptions
-from arkwright.corpora.outline import holds_samples, write_outline
+from arkwright.corpora.outline import are_samples, first_members, write_outline
 from arkwright.corpora.passed_over import is_archive, passed_over
 from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal, Tree, audio_in, files_in
 from arkwright.corpora.registry import read_entries
@@ -43,9 +43,8 @@ def survey(path: str | os.PathLike[str]) -> Survey:
     tree = _tree(top) if os.path.isdir(top) else {}
     proposals = proposals_in(top, tree) if tree else proposals_for(top)
     archives = list(files_in(tree, is_archive)) if tree else [top] * is_archive(top)
-    # A plain tar can be read as a shard, but may be a corpus with lists of its own.
     is_shard = [it.source["format"] for it in proposals] == ["shards"]
-    is_doubtful = is_shard and len(archives) == 1 and not holds_samples(archives[0])
+    is_doubtful = is_shard and len(archives) == 1 and _may_be_a_corpus(archives[0])
     may_look = 0 < len(archives) <= _MAX_ARCHIVES and (is_doubtful or not proposals)
     if may_look and (found := _survey_archives(archives, is_shard)):
         return found
@@ -57,6 +56,12 @@ def survey(path: str | os.PathLike[str]) -> Survey:
             + "".join(f"\nPassed over: {line}" for line in passed_over(top, tree, []))
         )
     return _summed_up(top, proposals, list(passed_over(top, tree, proposals)))
+
+
+def _may_be_a_corpus(tar: str) -> bool:
+    """It can be read as a shard, but may have lists or splits of its own."""
+    names = first_members(tar)
+    return not are_samples(names) or any(SPLIT_WORD.search(os.path.dirname(it)) for it in names)
 
 
 def _summed_up(top: str, proposals: list[Proposal], passed: list[str]) -> Survey:
@@ -87,16 +92,14 @@ def _survey_archives(archives: list[str], is_shard: bool) -> Survey | None:
             passed += (f"{line}, inside {archive}" for line in left if found)
             passed += [f"{archive} (no corpus that can be read without unpacking it)"] * (not found)
         # A flat folder of audio is read as well in place.
-        is_flat = [it.source.keys() for it in proposals if it.source["format"] == "folder"]
-        if not proposals or (is_shard and is_flat == [{"format", "path"}]):
+        is_flat = [(it.source["format"], len(it.source)) for it in proposals] == [("folder", 2)]
+        if not proposals or (is_shard and is_flat):
             return None
         summed = _summed_up(scratch, proposals, passed)
     for source in (it for split in summed.splits.values() for it in split["sources"]):
         outline = next(it for it in outlines if Path(source["path"]).is_relative_to(it))
-        given, inner = source.copy(), os.path.relpath(source["path"], outline)
-        source.clear()
-        source.update({"format": given["format"], "archive": outlines[outline]} | given)
-        source.pop("path") if inner == "." else source.update(path=inner)
+        inner = os.path.relpath(source.pop("path"), outline)
+        source |= {"archive": outlines[outline]} | ({} if inner == "." else {"path": inner})
     return summed._replace(notes=[note.replace(scratch, home) for note in summed.notes])
 
 

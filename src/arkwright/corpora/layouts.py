@@ -10,7 +10,7 @@ from typing import Any
 
 from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
 from arkwright.corpora.options import ARCHIVE_SUFFIXES, TAR_SUFFIXES, SourceOptions
-from arkwright.corpora.outline import holds_samples
+from arkwright.corpora.outline import are_samples, first_members
 from arkwright.corpora.proposal import (
     SPLIT_WORD,
     Found,
@@ -107,7 +107,9 @@ def _known_trees(top: str, tree: Tree) -> list[Proposal]:
 
 
 def _is_shard(path: str) -> bool:
-    return path.endswith(".tar") or (path.endswith(TAR_SUFFIXES) and holds_samples(path))
+    return path.endswith(".tar") or (
+        path.endswith(TAR_SUFFIXES) and are_samples(first_members(path))
+    )
 
 
 def _tars(top: str, tree: Tree) -> list[Proposal]:

@@ -1,5 +1,6 @@
 """Corpora whose lists are plain cells between tabs, with a row for each clip."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from arkwright.audio.source import AudioSource
@@ -11,14 +12,31 @@ from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import duplicate_key
 from arkwright.reasons import Reason
 
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+
 
 def rows_of(source: Source, path: str) -> Iterator[tuple[str, list[str]]]:
-    """The place and cells of each. Quotes are text."""
+    """The place and cells of each."""
+    source.has_transcripts |= source.wants_transcripts
+    widest = 0
     for number, line in source.lines(path):
-        yield f"{path}:{number}", [cell.strip(" ") for cell in line.split("\t")]
+        cells = line.split("\t")
+        if '"' in line:
+            cells = [_unquoted(cell, is_sure=line[0] == '"') for cell in cells]
+        widest = max(widest, len(cells))
+        yield f"{path}:{number}", [cell.strip(" ") for cell in cells]
+    if widest == 1:
+        raise ArkwrightError(f"{path}: no line has a tab; save it with tabs between its cells")
 
 
-def check_width(cells: list[str], names: tuple[str, ...]) -> None:
+def _unquoted(cell: str, is_sure: bool) -> str:
+    """Quotes are text, unless a quoted id or doubled ones inside show a CSV writer's hand."""
+    if _QUOTED.fullmatch(cell) and (is_sure or '""' in cell[1:-1]):
+        return cell[1:-1].replace('""', '"')
+    return cell
+
+
+def _check_width(cells: list[str], names: tuple[str, ...]) -> None:
     """Spreadsheets add empty cells at the end."""
     if len(cells) < len(names) or any(cells[len(names) :]):
         raise BadEntry(
@@ -51,13 +69,10 @@ class Clips:
             if (first := self._left.setdefault(clip.name, clip)) is not clip:
                 raise duplicate_key(clip.name, first.place, clip.place)
 
-    def __len__(self) -> int:
-        return len(self._left)
-
     def take(self, key: str, cells: list[str], names: tuple[str, ...]) -> AudioSource:
         """A faulty row takes its clip too, so that the two make one reject."""
         clip = self._left.pop(key, None)
-        check_width(cells, names)
+        _check_width(cells, names)
         if clip is None:
             raise BadEntry(f"{self._home} has no audio of this name", Reason.NO_AUDIO)
         return clip.audio()

@@ -19,11 +19,15 @@ _ALL_HEADS_BYTES = 256 << 20
 _HEADS_OF_A_KIND = 2000
 
 
-def holds_samples(tar: str) -> bool:
-    """Whether it begins as a shard does: each recording next to its text or JSON."""
+def first_members(tar: str) -> list[str]:
     names: list[str] = []
     with suppress(BadArchive, OSError), open_members(Path(tar), max_unpacked_bytes(tar)) as members:
         names += islice((it.name for it, _ in members if it.isfile()), _MEMBERS_TO_TRY)
+    return names
+
+
+def are_samples(names: list[str]) -> bool:
+    """Whether they are as in a shard: each recording next to its text or JSON."""
     # LibriTTS's archives look so too, if they are sorted.
     if any(name.endswith((".normalized.txt", ".original.txt", ".trans.txt")) for name in names):
         return False

@@ -29,13 +29,13 @@ def read(source: Source) -> Iterator[Entry]:
     for place, cells in rows_of(source, path):
         # The sentence id is shared by those who read the sentence, in every language.
         key = split_suffix(cells[1])[0] if len(cells) > 1 else ""
-        source.has_transcripts = source.wants_transcripts
         try:
             audio = clips.take(key, cells, _CELLS)
         except BadEntry as fault:
             yield fault.reject(key, place)
             continue
-        fields = {"sentence_id": cells[0]} | ({"gender": cells[6].lower()} if cells[6] else {})
+        given = {"sentence_id": cells[0], "gender": cells[6].lower()}
+        fields = {name: value for name, value in given.items() if value} or None
         yield Utterance(key, audio, cells[text_cell], None, place, fields=fields)
     yield from clips.unlisted()
 

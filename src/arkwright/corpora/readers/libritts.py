@@ -36,7 +36,6 @@ def _chapter(source: Source, lists: list[str], clips: Clips) -> Iterator[Entry]:
     text_cell = 1 if takes_original(source) else 2
     for path in lists if source.wants_transcripts else ():
         for place, cells in rows_of(source, path):
-            source.has_transcripts = True
             try:
                 audio = clips.take(cells[0], cells, _CELLS)
                 yield Utterance(cells[0], audio, cells[text_cell], None, place)

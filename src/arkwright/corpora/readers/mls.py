@@ -45,14 +45,12 @@ def _entries(source: Source, path: str, top: str) -> Iterator[Entry]:
         return books[parts]
 
     for place, cells in rows_of(source, path) if source.wants_transcripts else ():
-        source.has_transcripts, key = True, cells[0]
+        key = cells[0] if len(cells) > 1 else ""
         try:
-            audio = book(tuple(key.split("_")[:2]) if len(cells) > 1 else ()).take(
-                key, cells, _CELLS
-            )
+            audio = book(tuple(key.split("_")[:2])).take(key, cells, _CELLS)
             yield Utterance(key, audio, cells[1], None, place)
         except BadEntry as fault:
-            yield fault.reject(key if len(cells) > 1 else "", place)
+            yield fault.reject(key, place)
     for parts in folders:
         yield from book(parts).unlisted()
         del books[parts]

@@ -115,15 +115,18 @@ class Shelf:
     def order(self) -> Order:
         if not self.keys:
             return Order(np.zeros(0, np.int64), np.zeros(1, np.int64))
-        # Not `sorted`, which would make an object of each number.
-        by_key = np.array(self.keys, object).argsort(kind="stable")
+        numbers, bounds = self._by_recording()[0].astype(np.int32), self._recording_bounds()
+        # The plan's memory peaks here. `sorted` would make an object of each number.
+        self._index = None
+        by_key = np.array(self.keys, object).argsort(kind="stable").astype(np.int32)
         ranks, firsts = np.empty_like(by_key), np.empty_like(by_key)
-        ranks[by_key] = np.arange(len(by_key))
-        numbers, bounds = self._by_recording()[0], self._recording_bounds()
+        ranks[by_key] = np.arange(len(by_key), dtype=np.int32)
         firsts[numbers] = np.minimum.reduceat(ranks[numbers], bounds[:-1]).repeat(np.diff(bounds))
+        del ranks, numbers
         by_key = self._row_groups.join(firsts, by_key)
         ordered = by_key[firsts[by_key].argsort(kind="stable")]
-        return Order(ordered, np.flatnonzero(np.diff(firsts[ordered], prepend=-1, append=-1)))
+        changes = np.flatnonzero(np.diff(firsts[ordered])) + 1
+        return Order(ordered.astype(np.int64), np.concatenate([[0], changes, [len(ordered)]]))
 
     def _by_recording(self) -> tuple[np.ndarray, np.ndarray]:
         """The numbers, with each recording's together, and the two halves of their identities."""
