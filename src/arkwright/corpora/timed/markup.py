@@ -21,7 +21,7 @@ _UNWRITTEN = re.compile(
 # Not the index in `a[i]`.
 _BRACKETED = re.compile(r"(?:(?<![A-Za-z0-9])\[|\[[^\[\] ]* )[^\[\]]*\]|【[^【】]*】|［[^［］]*］")
 _PARENTHESES = re.compile(r"[(（]([^()（）]*)[)）]")
-_SENTENCE_ENDS = '.?!…。？！"”)）'
+_SENTENCE_END = re.compile(r'(?:^|[.?!…。？！]["”)）]?)\s*$')
 _STARRED = re.compile(r"\*[^*]*\*")
 _NOTES = re.compile("[♩♪♫♬🎵🎶]")
 # Han, kana and their punctuation; Korean has spaces.
@@ -51,13 +51,14 @@ def without_sounds(caption: str) -> str:
 
 def _was_spoken(aside: re.Match[str]) -> bool:
     """Within a sentence it was; between sentences it tells who speaks, how, or what is heard."""
-    before = aside.string[max(aside.start() - 9, 0) : aside.start()].rstrip()
+    before = aside.string[max(aside.start() - 9, 0) : aside.start()]
     after = aside.string[aside.end() : aside.end() + 9].lstrip()
     words = aside[1]
-    if not before or before[-1] in _SENTENCE_ENDS:
+    if _SENTENCE_END.search(before):
         goes_on = after[:1].islower() or after[:1] in tuple(",.;")
         is_sentence = words.endswith(tuple(".?!")) and not words.isupper()
-        return goes_on or is_sentence
+        is_item = words.isdecimal() or (len(words) == 1 and words.isascii())
+        return goes_on or is_sentence or is_item
     # Capitals are an abbreviation, as in "the fund (UNICEF)", or a sound, as in "I (SNIFFS) do".
     is_sound = " " in words or (len(words) > 4 and words.endswith(("S", "ING")))
     return not (words.isupper() and is_sound)

@@ -72,8 +72,9 @@ def search(source: Source, kinds: Sequence[str] = KINDS, is_quiet: bool = False)
         return [folder for it in found for folder in tree(it, "beside " + it)]
 
     # The first part of each folder says where it was found, as if all those places were in one.
+    own: list[_Folder]
     own = tree(top, "path") if is_folder else [(top, ("path",), source.listing(top)[1])]
-    given = [(top, ("path",), [os.path.basename(source.path)])]
+    given: list[_Folder] = [(top, ("path",), [os.path.basename(source.path)])]
     names_annotation = not is_folder and split_name(os.path.basename(source.path))[1] in kinds
     names_recording = not is_folder and not names_annotation
     annotations = annotations_in(given if names_annotation else own)
