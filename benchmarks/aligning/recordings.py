@@ -15,7 +15,7 @@ MUSIC_SECONDS = 6
 
 def make_recordings(lj: Path, work: Path) -> list[str]:
     """Write NAME.wav, NAME.clean.wav and NAME.clips.json unless they are there; give the names."""
-    readings = {"lj": (_lj_clips(lj), LJ_SNR, (0.0, 0.0))}
+    readings = {"lj": (lj_clips(lj), LJ_SNR, (0.0, 0.0))}
     for section in Path(__file__).with_name("readings.txt").read_text().split("# ")[1:]:
         heading, *sentences = section.splitlines()
         voice, snr = heading.split()
@@ -26,7 +26,7 @@ def make_recordings(lj: Path, work: Path) -> list[str]:
     return list(readings)
 
 
-def _lj_clips(folder: Path):
+def lj_clips(folder: Path):
     for line in (folder / "metadata.csv").read_text(encoding="utf-8").splitlines()[:LJ_CLIPS]:
         key, *_, text = line.split("|")
         yield text, soxr.resample(*soundfile.read(next(folder.glob(f"wavs/{key}.*"))), RATE)
