@@ -36,6 +36,15 @@ def _align(emissions: np.ndarray, parts: list[list[int]], space: int) -> list[li
     return [spans[start : stop - 1] for start, stop in pairwise(bounds)]
 
 
+def _cut(times: list[tuple[float, float]], lines: list[str], scores: list[float]) -> Scored:
+    """From the times of each line's first and last letters, with the margins that ours have."""
+    cuts = [share_pause(a[1], b[0]) for a, b in pairwise([(0, -np.inf), *times, (np.inf, 0)])]
+    return [
+        (before[1], after[0], line, score)
+        for (before, after), line, score in zip(pairwise(cuts), lines, scores, strict=True)
+    ]
+
+
 def time_words(work: Path, name: str, clip: dict) -> list[tuple[float, float]]:
     """The reference: one clip's true words, aligned within its known times."""
     emissions, vocabulary = _emissions(work, name)
@@ -52,13 +61,8 @@ def with_forced_align(work: Path, name: str, lines: list[str]) -> Scored:
     parts = [star, *(_ids(line, vocabulary) for line in lines), star]
     spans = _align(np.pad(emissions, ((0, 0), (0, 1))), parts, vocabulary["|"])[1:-1]
     times = [(line[0].start * FRAME, line[-1].end * FRAME) for line in spans]
-    # It gives the times of letters, so the pauses around a line are shared as ours are.
-    cuts = [share_pause(a[1], b[0]) for a, b in pairwise([(0, -np.inf), *times, (np.inf, 0)])]
     scores = [np.average([t.score for t in line], weights=list(map(len, line))) for line in spans]
-    return [
-        (before[1], after[0], line, score)
-        for (before, after), line, score in zip(pairwise(cuts), lines, scores, strict=True)
-    ]
+    return _cut(times, lines, scores)
 
 
 def with_ctc_segmentation(work: Path, name: str, lines: list[str]) -> Scored:
@@ -70,9 +74,9 @@ def with_ctc_segmentation(work: Path, name: str, lines: list[str]) -> Scored:
     matrix, starts = ctc_segmentation.prepare_token_list(config, tokens)
     times, scores, _ = ctc_segmentation.ctc_segmentation(config, emissions, matrix)
     found = ctc_segmentation.determine_utterance_segments(config, starts, scores, times, lines)
-    return [
-        (start, end, line, score) for (start, end, score), line in zip(found, lines, strict=True)
-    ]
+    # Its own ends are at the start of a line's last letter, which is inside the word.
+    letters = [(times[start + 1], times[stop - 1] + FRAME) for start, stop in pairwise(starts)]
+    return _cut(letters, lines, [score for _, _, score in found])
 
 
 PEERS = {"`ctc-segmentation`": with_ctc_segmentation, "`forced_align`": with_forced_align}

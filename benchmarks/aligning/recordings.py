@@ -18,8 +18,8 @@ def make_recordings(lj: Path, work: Path) -> list[str]:
     readings = {"lj": (lj_clips(lj), LJ_SNR, (0.0, 0.0))}
     for section in Path(__file__).with_name("readings.txt").read_text().split("# ")[1:]:
         heading, *sentences = section.splitlines()
-        voice, snr = heading.split()
-        readings[voice.split("/")[2]] = (_piper_clips(voice, sentences), int(snr), (0.15, 0.6))
+        name, voice, snr = heading.split()
+        readings[name] = (_piper_clips(voice, sentences), int(snr), (0.15, 0.6))
     for seed, (name, (clips, snr, pauses)) in enumerate(readings.items()):
         if not (work / f"{name}.clips.json").exists():
             _join(list(clips), snr, pauses, np.random.default_rng(seed), work / name)

@@ -175,6 +175,11 @@ def test_music_and_an_introduction_are_left_out_by_their_own_reasons():
     assert "LOW TIDE" in long[0].detail
 
 
+@pytest.mark.parametrize("heard", [B.removeprefix("The "), B.removesuffix(" winter.")])
+def test_a_word_that_the_model_missed_is_not_left_in_the_margin_of_a_piece(heard):
+    assert texts(f"{A} {B} {C}", [A, heard, C])[0] == [A, C]
+
+
 def test_a_false_start_is_left_out():
     assert texts(f"{A} {B} {C}", [A, "The supply boat", B, C]) == ([A, B, C], [])
 

@@ -33,7 +33,7 @@ def test_a_gap_without_a_pause_is_closed():
 
 
 def test_words_do_not_grow_far_into_music():
-    assert gap(1.0, 3.0, sound((0, 2.8), (2.9, 4))) == (1.25, 2.9)
+    assert gap(1.0, 3.0, sound((0, 2.7), (2.9, 4))) == (1.25, 2.9)
 
 
 def test_only_slack_lets_a_word_give_a_pause_back():

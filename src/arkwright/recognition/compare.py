@@ -10,6 +10,10 @@ from rapidfuzz.distance import Levenshtein
 
 from arkwright.recognition.spelling import find_units, fold, is_sign, spoken_length, weight
 
+# Of the most letters that a numeral may take. Each one beyond is half an edit, as it may well be of
+# a word that the transcript lacks.
+_USUAL_LENGTH = 0.65
+
 
 def error_rate(text: str, heard: str) -> float:
     """Edits for each character of `text`, without case, punctuation or spaces. It can pass 1.
@@ -94,13 +98,19 @@ def _stand_for_words(
     most = sum(map(spoken_length, numerals))
     own = set(map(fold, numerals))
     least = sum(digit in "123456789" for numeral in numerals for digit in fold(numeral))
+    in_digits = any(unit[0].isdigit() and fold(unit) in own for unit in other)
     for first, cost in enumerate(before[bounds[:-1]].tolist()):
-        taken = 0
+        taken, room = 0, most
         for last in range(first, len(other)):
             unit = fold(other[last])
-            taken += weight(unit)
-            # One number is no way to say another.
-            if taken > most or (unit[0].isdigit() and unit not in own):
+            if not unit[0].isdigit():
+                taken += weight(unit)
+            elif unit in own:
+                room -= spoken_length(unit)
+            else:
+                break  # One number is no way to say another.
+            if taken > room:
                 break
-            if taken >= least and cost < row[bounds[last + 1]]:
-                row[bounds[last + 1]] = cost
+            if room < most or (taken >= least and not in_digits):
+                unusual = max(taken - round(_USUAL_LENGTH * room), 0)
+                row[bounds[last + 1]] = min(row[bounds[last + 1]], cost + unusual // 2)

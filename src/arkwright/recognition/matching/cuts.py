@@ -19,13 +19,22 @@ _SHORTEST_PAUSE = {SENTENCE: 0.05, CLAUSE: 0.065, WORD: 0.15}
 # What a piece pays for each of its ends, in seconds of speech that we would give up to avoid it.
 _COST = {SENTENCE: -0.05, CLAUSE: 0.1, WORD: 0.3}
 _COST_WITHOUT_PAUSE = 1.0
+_MOST_MISSED = 3  # Units.
 
 
 def choose_pieces(
-    run: list[Link], written: Written, heard: Heard, shortest: float, longest: float
+    run: list[Link], room: range, written: Written, heard: Heard, shortest: float, longest: float
 ) -> list[range]:
-    """The spans of links that keep the most speech, within the limits, for the best cuts."""
+    """The spans of links that keep the most speech, within the limits, for the best cuts.
+
+    `room` is the run's text with all that was not heard on either side of it.
+    """
     costs = _costs(run, written, heard, longest)
+    before = range(run[0].written.start, room.start - 1, -1)
+    after = range(run[-1].written.stop, room.stop + 1)
+    for at, places in ((0, before), (len(run), after)):
+        if _may_be_missed(places, written):
+            costs.pop(at, None)
     cuts = sorted(costs)
     places = [run[at].heard.start if at < len(run) else run[-1].heard.stop for at in cuts]
     edges = [heard.edges(place) for place in places]
@@ -52,6 +61,12 @@ def choose_pieces(
             pieces.append(range(cuts[start], cuts[last]))
             last = start
     return [span for span in reversed(pieces) if agrees(run[span.start : span.stop], written)]
+
+
+def _may_be_missed(places: range, written: Written) -> bool:
+    """Whether a run lacks only a few words of its clause, which may yet be in its margin."""
+    ends = (n for n, at in enumerate(places) if written.breaks[at] >= CLAUSE)
+    return 0 < next(ends, len(places) - 1) <= _MOST_MISSED
 
 
 def _costs(run: list[Link], written: Written, heard: Heard, longest: float) -> dict[int, float]:

@@ -28,8 +28,10 @@ def cut_by_transcript(
     if wrong := outcome.wrong_transcript(runs, written, speech, alphabet):
         return Cutting([], [wrong])
     pieces, left_out, found = [], [], []
-    for run in runs:
-        spans = choose_pieces(run, written, speech, min_seconds, max_seconds)
+    stops = [0, *(run[-1].written.stop for run in runs)]
+    starts = [*(run[0].written.start for run in runs[1:]), len(written)]
+    for run, room in zip(runs, map(range, stops, starts), strict=False):
+        spans = choose_pieces(run, room, written, speech, min_seconds, max_seconds)
         if not spans and not outcome.is_sure(run, written, speech):
             continue
         found.append(joined(run[0], run[-1]))

@@ -33,8 +33,8 @@ def fit_to_pauses(words: list[Word], samples: np.ndarray, slack: float = 0.0) ->
         start, end = (round((first + frame) * _STEP, 2) for frame in quiet)
         if end - start < slack / 2:  # It may be the closure of a consonant inside either word.
             start = end = round((left.end + right.start) / 2, 2)
-        fitted[at] = fitted[at]._replace(end=max(start, fitted[at].start))
-        fitted[at + 1] = right._replace(start=min(max(end, fitted[at].end), right.end))
+        start, end = (min(max(time, fitted[at].start), right.end) for time in (start, end))
+        fitted[at : at + 2] = fitted[at]._replace(end=start), right._replace(start=end)
     return fitted
 
 
