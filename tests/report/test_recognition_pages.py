@@ -1,5 +1,7 @@
 """The report's section and `show`'s timeline, for a run on stored words."""
 
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -18,7 +20,7 @@ FLOUR = "by spring the bakers had used up all their flour"
 SKIPPED = "A wolf was seen <i>beyond</i> the orchard wall on three separate evenings."
 CLIPS = {
     "right": "Her brother counted 20 barrels in the cellar.",
-    "slip": "Her mother counted 20 barrels in the cellar.",
+    "slip": "Her mother counted 20 barrels in the old village mill.",
     "swapped": "<script>alert(1)</script> Nobody sailed.",
 }
 
@@ -97,6 +99,15 @@ def test_the_ways_to_name_a_recording(show, project):
     assert "There is no key" in show("ne.wav", code=1)
 
 
+def test_a_timeline_says_when_it_lacks_the_utterances(project, tmp_path, capsys):
+    ignore = shutil.ignore_patterns("manifest.parquet")
+    root = shutil.copytree(project.results, tmp_path / "results", ignore=ignore)
+    assert main(["show", str(root), "part 1/one"]) == 0
+    told = capsys.readouterr().out
+    assert "not listed yet" in told
+    assert "kept" not in told
+
+
 def test_the_picture_of_a_timeline(show, tmp_path):
     show("radio/one.wav", "--png", path := tmp_path / "a.png")
     with Image.open(path) as picture:
@@ -155,13 +166,24 @@ def test_the_worst_include_what_select_dropped(page):
         *(CLIPS["swapped"], COUNTED.upper()),
         *(CLIPS["slip"], COUNTED.upper()),
     ]
-    assert texts(page, ".mismatch:last-child mark") == ["mother", "BROTHER"]
+    assert texts(page, ".mismatch:last-child mark") == [
+        "mother",
+        "old village mill",
+        "BROTHER",
+        "CELLAR",
+    ]
     played = page.evaluate("""Promise.all([...document.querySelectorAll(".mismatch audio")].map(
         async audio => (audio.muted = true, await audio.play(), audio.duration)))""")
     assert played == pytest.approx([3.2, 3.2], abs=0.05)
     assert not texts(page, "script, td i")
     assert not page.reported("Log.entryAdded")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_high_error_rate_that_was_kept_needs_attention(page, show):
+    assert "Transcript unlike what was heard" in texts(page, ".check-level summary b")
+    assert "attention  Transcript unlike what was heard" in show("slip")
+    assert "attention" not in show("right")
 
 
 def test_hours_unspoken_text_and_model_labels(page):

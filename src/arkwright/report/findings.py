@@ -174,8 +174,8 @@ def _pair_leaks(splits: list[PairFacts]) -> Iterator[Finding]:
 
 
 def _could_run(check: Check, splits: list[SpeechFacts]) -> bool:
-    if check.needs_measuring:
-        return any(split.survey.is_measured for split in splits)
+    if check.needs_column:
+        return any(check.needs_column in split.survey.filled for split in splits)
     return any(split.survey.rates or not check.needs_text for split in splits)
 
 

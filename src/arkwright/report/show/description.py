@@ -13,7 +13,7 @@ from arkwright.manifest.schema import SCHEMA
 from arkwright.report.planned import Planned
 from arkwright.report.rejects import EXPLANATIONS
 from arkwright.report.show.lookup import Outcome
-from arkwright.report.survey.checks import CHECKS, describe_peak, measure
+from arkwright.report.survey.checks import CHECKS, OPTIONAL_COLUMNS, describe_peak, measure
 from arkwright.report.wording import audio_format, counted, visible
 from arkwright.text.saved import load_tokenizer
 
@@ -67,7 +67,8 @@ def _accepted(root: Path, outcome: Outcome, row: Row) -> Lines:
         yield "shard", f"{row['shard']}:{row['audio_offset']} ({row['audio_size']:,} bytes)"
     if place := _look_up(folder / "feats.scp", key):
         yield "features", f"{place} ({counted(row['num_frames'], 'frame')})"
-    measures = measure(pa.RecordBatch.from_pylist([row], SCHEMA))
+    schema = pa.schema([*SCHEMA, *((name, pa.float64()) for name in OPTIONAL_COLUMNS)])
+    measures = measure(pa.RecordBatch.from_pylist([row], schema))
     for check in CHECKS:
         if check.select(measures)[0]:
             yield "attention", f"{check.title}: {check.describe(check.badness(measures)[0])}"

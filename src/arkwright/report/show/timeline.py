@@ -12,6 +12,7 @@ import numpy as np
 from arkwright.errors import ArkwrightError
 from arkwright.manifest.reader import read_batches, read_matching, read_schema
 from arkwright.manifest.rejects import read_placed_rejects
+from arkwright.reasons import Reason
 from arkwright.report.wording import clock, excerpt, percent, timespan, visible
 from arkwright.speech.gather.wav_entry import absolute
 
@@ -41,12 +42,12 @@ class Timeline(NamedTuple):
 
     def lanes(self) -> dict[str, list[Part]]:
         """By outcome, beginning with what was kept."""
-        outcomes = sorted({it.outcome for it in self.parts} - {KEPT})
-        return {name: [it for it in self.parts if it.outcome == name] for name in (KEPT, *outcomes)}
+        outcomes = sorted({it.outcome for it in self.parts}, key=lambda it: (it != KEPT, it))
+        return {name: [it for it in self.parts if it.outcome == name] for name in outcomes}
 
     def amount(self, lane: list[Part]) -> str:
         seconds = sum(it.end - it.start for it in lane)
-        return f"{timespan(seconds)}, {percent(seconds, self.seconds)}"
+        return f"{timespan(seconds)}, {percent(round(seconds / self.seconds, 9), 1)}"
 
 
 def find_timelines(root: Path, splits: list[str], name: str) -> list[Timeline]:
@@ -109,17 +110,20 @@ def _timelines(folder: Path, split: str, recording: str) -> Iterator[Timeline]:
         if place.start is None or place.end is None:
             unspoken[place.channel].append((reject.key, place.text or ""))
         else:
-            told = place.text or reject.detail
+            is_telling = reject.reason != Reason.WRONG_TRANSCRIPT
+            told = (is_telling and place.text) or reject.detail
             parts[place.channel].add(Part(place.start, place.end, reject.reason, reject.key, told))
     for channel in sorted({*parts, *unspoken}, key=lambda it: -1 if it is None else it):
         title = recording if channel is None else f"{recording}, channel {channel}"
-        yield Timeline(f"{title}: in {split}", sorted(parts[channel]), unspoken[channel])
+        caveat = "" if manifest.exists() else ", whose utterances are not listed yet"
+        yield Timeline(f"{title}: in {split}{caveat}", sorted(parts[channel]), unspoken[channel])
 
 
 def describe_timeline(timeline: Timeline) -> str:
     """The drawing comes last, where a terminal leaves it in view."""
     lanes, lines = timeline.lanes(), [timeline.title]
-    wide, widest_key = max(map(len, lanes)), max((len(it.key) for it in timeline.parts), default=0)
+    wide = max(map(len, lanes), default=0)
+    widest_key = max((len(it.key) for it in timeline.parts), default=0)
     for start, end, outcome, key, text in timeline.parts:
         times = f"{clock(start, 2):>10} {clock(end, 2):>10}"
         lines.append(f"  {times}  {outcome:<{wide}}  {key:<{widest_key}}  {excerpt(text, _TEXT)}")

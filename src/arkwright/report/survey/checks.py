@@ -17,6 +17,8 @@ _FASTEST, _SLOWEST = 35, 2.5
 # One short word may well fill a fraction of a second, or stand alone in a few seconds.
 _FEWEST_LETTERS, _FEWEST_SECONDS = 10, 3
 _TELEPHONE_BAND, _WIDE_RATE = 4500, 16000
+_HIGH_ERROR_RATE = 0.3
+OPTIONAL_COLUMNS = ("bandwidth", "asr_cer")
 
 
 class Level(IntEnum):
@@ -37,6 +39,8 @@ class Measures(NamedTuple):
     source_rate: np.ndarray
     bandwidth: np.ndarray
     """NaN unless it was measured."""
+    asr_cer: np.ndarray
+    """NaN unless the text was compared with what was heard."""
 
 
 class Check(NamedTuple):
@@ -50,7 +54,8 @@ class Check(NamedTuple):
     where: str
     """For `select`: it keeps all but the suspects."""
     needs_text: bool = False
-    needs_measuring: bool = False
+    needs_column: str | None = None
+    """One of `OPTIONAL_COLUMNS`."""
 
 
 def measure(batch: pa.RecordBatch) -> Measures:
@@ -59,9 +64,11 @@ def measure(batch: pa.RecordBatch) -> Measures:
     source_rate = numbers(batch, "source_rate")
     clipped = numbers(batch, "clipped") / (seconds * source_rate)
     rate = np.where(letters > 0, letters / seconds, np.nan)
-    is_measured = "bandwidth" in batch.schema.names
-    bandwidth = np.array(batch["bandwidth"].to_pylist() if is_measured else np.nan * seconds, float)
-    return Measures(seconds, numbers(batch, "peak"), clipped, letters, rate, source_rate, bandwidth)
+    optional = (
+        np.array(batch[name].to_pylist() if name in batch.schema.names else np.nan * seconds, float)
+        for name in OPTIONAL_COLUMNS
+    )
+    return Measures(seconds, numbers(batch, "peak"), clipped, letters, rate, source_rate, *optional)
 
 
 def describe_peak(peak: float) -> str:
@@ -113,6 +120,18 @@ CHECKS = (
         f"clipped_share <= {_CLIPPED_SHARE}",
     ),
     Check(
+        Level.CHECK,
+        "Transcript unlike what was heard",
+        f"`asr_cer` is {_HIGH_ERROR_RATE} or more: the text is wrong, or the recogniser is. "
+        "The section Recognition compares the worst.",
+        lambda of: of.asr_cer >= _HIGH_ERROR_RATE,
+        lambda of: of.asr_cer,
+        lambda badness: f"asr_cer {badness:.2f}",
+        f"asr_cer < {_HIGH_ERROR_RATE} OR asr_cer IS NULL",
+        needs_text=True,
+        needs_column="asr_cer",
+    ),
+    Check(
         Level.NOTE,
         "Narrow-band audio",
         f"These files have a rate of {_WIDE_RATE:,} Hz or more, and next to nothing above "
@@ -121,6 +140,6 @@ CHECKS = (
         lambda of: -of.bandwidth,
         lambda badness: f"bandwidth {-badness:,.0f} Hz",
         f"(bandwidth < {_TELEPHONE_BAND} AND source_rate >= {_WIDE_RATE}) IS NOT TRUE",
-        needs_measuring=True,
+        needs_column="bandwidth",
     ),
 )

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from arkwright.hashing import stable_hashes
 from arkwright.manifest.reader import Row, numbers, read_batches, read_rows_at, read_schema
-from arkwright.report.survey.checks import CHECKS, Measures, measure
+from arkwright.report.survey.checks import CHECKS, OPTIONAL_COLUMNS, Measures, measure
 from arkwright.report.survey.columns import added_columns
 from arkwright.report.survey.distribution import distribution
 from arkwright.report.survey.repeats import Repeats
@@ -55,10 +55,13 @@ class Survey:
         self._seed, self._drawn = seed, list[tuple[int, int]]()
         self._worst = {check: list[tuple[float, int]]() for check in CHECKS}
         self._repeats = {"audio": Repeats(), "text": Repeats()}
-        self.is_measured = "bandwidth" in read_schema(manifest).names
+        optional = [it for it in OPTIONAL_COLUMNS if it in read_schema(manifest).names]
+        self.filled: set[str] = set()
+        """The optional columns that hold any value."""
         speed = min(speeds, key=lambda speed: abs(speed - 1))
         seconds, rates, start = [], [], 0
-        for batch in read_batches(manifest, _COLUMNS + ["bandwidth"] * self.is_measured):
+        for batch in read_batches(manifest, _COLUMNS + optional):
+            self.filled.update(it for it in optional if batch[it].null_count < len(batch))
             rows = np.flatnonzero(numbers(batch, "speed") == speed)
             if len(rows):
                 measures = Measures(*(values[rows] for values in measure(batch)))
