@@ -58,9 +58,10 @@ def write_parquet(corpus: Path, folder: Path, options: dict) -> None:
     writer.close()
 
 
-def ours(format: str, corpus: Path, work: Path) -> None:
+def ours(format: str, corpus: Path, work: Path, shards: bool = True) -> None:
     split = {"sources": [{"format": format, "path": str(corpus)}]}
-    run_workflow(work, {"splits": {"train": split}, "raw_lists": False})
+    config = {"splits": {"train": split}, "raw_lists": False, "shards": {"enabled": shards}}
+    run_workflow(work, config, "all" if shards else "features")
 
 
 def theirs(corpus: Path, work: Path) -> None:
@@ -112,6 +113,8 @@ def main() -> None:
         for name, options in LAYOUTS.items():
             write_parquet(folder / "files", folder / name, options)
             tools[f"Arkwright, Parquet, {name}"] = (partial(ours, "huggingface"), folder / name)
+        only_features = partial(ours, "huggingface", shards=False)
+        tools["Arkwright, small-pages, features only"] = (only_features, folder / "small-pages")
         tools["`datasets.map`, small-pages"] = (theirs, folder / "small-pages")
         found = {}
         for run in range(max(arguments.runs, arguments.datasets_runs)):

@@ -274,6 +274,12 @@ def test_saved_datasets_side_by_side_are_subsets(write, read):
         read("huggingface", "d/en")
 
 
+def test_notes_and_samples_beside_the_tables_are_not_the_dataset(write, read):
+    write({"d/metadata.csv": "file_name\na.wav\n", "d/a.wav": b""})
+    write_named("d/data/train-00000-of-00001.parquet")
+    assert [it.audio.is_cell for it in read("huggingface", "d").entries] == [True]
+
+
 def test_files_in_no_split_are_named(read, caplog):
     write_named("d/train.parquet", "d/other.parquet")
     assert len(read("huggingface", "d").entries) == 1

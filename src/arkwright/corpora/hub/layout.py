@@ -222,7 +222,8 @@ class HubLayout:
 def _of_one_kind(names: Sequence[str]) -> list[str]:
     """Tables may name the audio files beside them, and Arrow beside Parquet is a cache."""
     tables = list(filter(is_table, names))
-    if not tables or any(map(is_metadata, names)):
+    is_audiofolder = any(map(is_metadata, names)) and any(map(is_audio, names))
+    if not tables or (is_audiofolder and not any(map(_SHARDED.search, tables))):
         return [name for name in names if not is_table(name)]
     return [name for name in tables if split_suffix(name)[1] == "parquet"] or tables
 
