@@ -17,4 +17,6 @@ with start_job(lists.ListSettings, builds_tables=True) as job:
         write_list(job, path, lists.data_list(manifest, job.settings.metadata))
     for path in job.output.shards_list:
         write_list(job, path, lists.shards_list(job.root, job.input.tables))
-    warn_of_consumer_faults(manifest, job.settings.metadata, bool(job.output.shards_list))
+    has_shards = bool(job.output.shards_list)
+    metadata = job.settings.metadata if has_shards or job.output.data_list else "never"
+    warn_of_consumer_faults(manifest, metadata, has_shards)

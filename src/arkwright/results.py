@@ -39,7 +39,7 @@ _LOADER_SOURCES = ("shards.list", "data.list", "feats.scp")
 _MATRIX_STARTS = (b"\0BFM ", b"\0BCM ")
 _REMEDIES = {
     "shards.list": "Set shards.enabled if it is off, and run `snakemake shards`.",
-    "data.list": "Set raw_lists if it is off, and run `snakemake lists`.",
+    "data.list": "Run `snakemake lists`. With raw_lists off, pass `source='feats.scp'`.",
     "feats.scp": "Set features.enabled if it is off, and run `snakemake features`.",
     "settings.json": "Run `snakemake vocab`, or pass `tokenizer`.",
     PROVENANCE: "It holds the feature settings, and a whole run of snakemake writes it.",
