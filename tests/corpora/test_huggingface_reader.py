@@ -202,6 +202,12 @@ def test_times_cut_only_when_asked(read):
     assert len(read_clip(cut.audio, cut.span).samples) == 80
 
 
+def test_binary_columns_are_told_apart_by_their_names(read):
+    write_table("t.parquet", [{"flac": encoded(CLIPS[0]), "txt": it} for it in (b"a", b"\xff")])
+    good, bad = read("huggingface", "t.parquet").entries
+    assert (good.text, good.audio.cell, bad.reason) == ("a", (1, 0), Reason.BAD_ENTRY)
+
+
 def test_several_audio_columns_need_a_choice(read):
     pair = {
         name: {"bytes": encoded(it)} for name, it in zip(("noisy", "clean"), CLIPS, strict=False)

@@ -76,6 +76,12 @@ def test_all_that_opens_the_source_gets_its_samples(project, tmp_path):
         assert np.array_equal(decode_bytes(data).samples, CLIPS[key])
 
 
+def test_a_loader_reads_the_features(project):
+    train = arkwright.open_results(project.results)["train"]
+    loader = train.loader(source="feats.scp", tokenizer=None)
+    assert sorted(key for batch in loader for key in batch["keys"]) == sorted({*KEYS} - {BAD})
+
+
 def test_each_row_group_is_read_once(project, monkeypatch):
     monkeypatch.chdir(project.folder)
     cells._cursor.forget()

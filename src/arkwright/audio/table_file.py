@@ -26,7 +26,7 @@ def as_audio_error() -> Iterator[None]:
     """Faults of the machine stay what they are. Arrow's other OSErrors have no number."""
     try:
         yield
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         if isinstance(error, MemoryError) or getattr(error, "errno", None):
             raise
         raise AudioError(f"the table is damaged or cut short ({str(error).strip():.200})") from None
@@ -57,7 +57,7 @@ class ParquetTable:
 
     def null_count(self, group: int, part: Part) -> int | None:
         """None where only reading the audio would tell."""
-        found = self._leaves(group, part)[0].statistics
+        found = next((leaf.statistics for leaf in self._leaves(group, part)), None)
         return found.null_count if found is not None and found.has_null_count else None
 
     def _leaves(self, group: int, part: Part) -> list[Any]:

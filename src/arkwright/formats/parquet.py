@@ -33,7 +33,7 @@ def read_rows(path: str) -> Iterator[dict[str, Any]]:
                 rows = batch.to_pylist()
                 for name in binary:
                     for row in rows:
-                        row[name] = _from_binary(row[name])
+                        row[name] = from_binary(row[name])
                 yield from as_json_values(rows)
     except (pa.ArrowException, OSError, ValueError) as error:
         raise ArkwrightError(f"{path}: the Parquet file cannot be read ({error})") from None
@@ -45,7 +45,7 @@ def as_json_values(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return msgspec.json.decode(msgspec.json.encode(rows, enc_hook=str))
 
 
-def _from_binary(value: bytes | None) -> Any:
+def from_binary(value: bytes | None) -> Any:
     """Older writers store text as binary."""
     try:
         return None if value is None else value.decode()

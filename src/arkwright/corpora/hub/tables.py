@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
@@ -24,9 +25,10 @@ from arkwright.corpora.hub.features import (
     type_of,
     with_names,
 )
+from arkwright.corpora.names import AUDIO_SUFFIXES
 from arkwright.corpora.records import usual_role
 from arkwright.errors import ArkwrightError
-from arkwright.formats.parquet import as_json_values
+from arkwright.formats.parquet import as_json_values, from_binary
 
 # No more than this, for each row, is a column of nulls; any audio is larger.
 _NULL_BYTES = 40
@@ -40,9 +42,9 @@ class HubTable:
         self.path = path
         with self._reading():
             self._file = open_table_file(path)
-        schema = self._file.schema
-        if len(set(schema.names)) < len(schema):
-            raise ArkwrightError(f"{path}: two columns have one name: {', '.join(schema.names)}")
+            schema, names = self._file.schema, self._file.schema.names
+        if len(set(names)) < len(names):
+            raise ArkwrightError(f"{path}: two columns have one name: {', '.join(names)}")
         self._features = features_in_schema(schema.metadata) | features
         self.audio = self._find_audio(audio)
         self.column = schema.names.index(self.audio)
@@ -50,7 +52,12 @@ class HubTable:
         self.holds_audio = bool(self._held)
         self.is_described = type_of(self._features.get(self.audio)) == "Audio"
         others = [it for it in schema if it.name != self.audio]
-        self.left_out = [it.name for it in others if _is_bulk(it.type)]
+        # Older writers store text as binary.
+        binary = (it.name for it in others if is_binary(it.type))
+        self._spelt = [name for name in binary if usual_role(name) not in (None, "audio")]
+        self.left_out = [
+            it.name for it in others if _is_bulk(it.type) and it.name not in self._spelt
+        ]
         self.names = [it.name for it in others if it.name not in self.left_out]
         self._label = self._find_label()
 
@@ -90,7 +97,10 @@ class HubTable:
             yield from ({} for _ in range(count))
             return
         for batch in self._file.batches(group, [(name,) for name in self.names]):
-            yield from as_json_values(batch.select(self.names).to_pylist())
+            rows = batch.select(self.names).to_pylist()
+            for name, row in product(self._spelt, rows):
+                row[name] = from_binary(row[name])
+            yield from as_json_values(rows)
 
     def _in_group(self, group: int, part: Part, convert: Callable[[Any], Any]) -> Iterator[Any]:
         for batch in self._file.batches(group, [part]):
@@ -121,6 +131,7 @@ class HubTable:
             [name for name in held if name in usual],
             [name for name in held if fields_of(schema.field(name).type)],
             file_name_columns(schema.names),
+            [name for name in held if name in AUDIO_SUFFIXES],
         )
         return audio_column(schema.names, next(filter(None, likely), []), wanted, self.path)
 
