@@ -10,8 +10,9 @@ import random
 import pytest
 from remote_support import SECRET, serving, shard
 
+from arkwright.corpora.at_url import list_source
 from arkwright.corpora.fetch import download, objects, plain_tars
-from arkwright.corpora.fetch.listing import list_source, list_url
+from arkwright.corpora.fetch.listing import list_url
 from arkwright.corpora.fetch.urls import NotThere, identity, without_secrets
 from arkwright.corpora.options import SourceOptions
 from arkwright.errors import ArkwrightError, ConfigError

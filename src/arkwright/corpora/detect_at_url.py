@@ -2,8 +2,9 @@
 
 import posixpath
 
+from arkwright.corpora.at_url import files_needed
 from arkwright.corpora.detect import Survey, name_splits
-from arkwright.corpora.fetch.listing import Listing, files_needed, list_url
+from arkwright.corpora.fetch.listing import Listing, list_url
 from arkwright.corpora.fetch.objects import read_whole
 from arkwright.corpora.fetch.patterns import check_url, is_pattern
 from arkwright.corpora.fetch.urls import below, public

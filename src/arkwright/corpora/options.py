@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, model_validator
 
+from arkwright.corpora.fetch.checksums import parse_checksum
 from arkwright.corpora.fetch.patterns import check_url, is_pattern
 from arkwright.corpora.fetch.urls import public
 from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
 from arkwright.corpora.segmenting import SegmentOptions
-from arkwright.errors import ConfigError
 from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, suggestion
 
@@ -59,18 +59,7 @@ else:
 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
 ARCHIVE_SUFFIXES = (*TAR_SUFFIXES, ".zip")
-_CHECKSUM_DIGITS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
-
-
-def parse_checksum(checksum: str) -> tuple[str, str]:
-    """The algorithm and the digits of `sha256:HEX`."""
-    algorithm, _, digits = (part.strip() for part in checksum.lower().partition(":"))
-    if algorithm not in _CHECKSUM_DIGITS:
-        raise ConfigError(f"must be ALGORITHM:HEX, with one of {', '.join(_CHECKSUM_DIGITS)}")
-    if not re.fullmatch(f"[0-9a-f]{{{_CHECKSUM_DIGITS[algorithm]}}}", digits):
-        raise ConfigError(f"{algorithm} has {_CHECKSUM_DIGITS[algorithm]} hexadecimal digits")
-    return algorithm, digits
 
 
 class CarveSize(Settings):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import msgspec
 
 from arkwright.atomic import atomic_path
-from arkwright.corpora.fetch.listing import list_folder
+from arkwright.corpora.fetch.listing import Entries, list_folder
 from arkwright.corpora.fetch.objects import (
     RemoteFile,
     filesystem,
@@ -118,9 +118,9 @@ class Destination:
                 self._remove(file.url)
         self._save_ledger()
 
-    def _look_at(self, names: Iterable[str]) -> dict[str, RemoteFile | None]:
+    def _look_at(self, names: Iterable[str]) -> Entries:
         """All that is in their folders."""
-        there = {}
+        there: Entries = {}
         for folder in {os.path.dirname(name) for name in names}:
             with suppress(NotThere):
                 entries = list_folder(self._storage, below(self._url, folder).removesuffix("/"))

@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from arkwright.corpora.fetch.listing import list_source
+from arkwright.corpora.at_url import list_source
 from arkwright.corpora.fetch.patterns import is_pattern
 from arkwright.corpora.fetch.urls import hand_over
 from arkwright.corpora.options import TAR_FORMATS, SourceOptions

@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
+from arkwright.corpora.fetch.checksums import parse_checksum
 from arkwright.corpora.fetch.objects import Reading, RemoteFile, look_up, read_from
 from arkwright.corpora.fetch.urls import Interrupted, is_http, public, seconds_to_wait, shown
-from arkwright.corpora.options import parse_checksum
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
 

@@ -1,10 +1,9 @@
-"""The files that a source's URL stands for, each with its size and version."""
+"""The files that a URL stands for, each with its size and version."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from functools import cache, partial
-from importlib import import_module
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -15,11 +14,9 @@ from arkwright.corpora.fetch.objects import (
     look_up,
     path_of,
     persistently,
-    read_whole,
 )
 from arkwright.corpora.fetch.patterns import alternatives, is_pattern, split_pattern
 from arkwright.corpora.fetch.urls import NotThere, below, has_escapes, is_http, public
-from arkwright.corpora.options import SourceOptions
 from arkwright.errors import ArkwrightError
 
 _REQUESTS_AT_ONCE = 8
@@ -35,23 +32,6 @@ class Listing(NamedTuple):
     """By their paths from `folder`, sorted."""
     only: str | None
     """The path of the file, if the URL is of just one."""
-
-
-def list_source(source: SourceOptions, url: str) -> Listing:
-    listing = list_url(url, None if source.archive else partial(files_needed, source))
-    if source.archive and not (listing.only or is_pattern(url)):
-        raise ArkwrightError(f"{public(url)}: is a folder; name its archives, as in /*.tar.gz")
-    if listing.only and not source.archive and source.needs_other_files:
-        raise ArkwrightError(
-            f"{public(url)}: this one file would be fetched without its audio. Give its folder, "
-            "or a pattern such as {list.jsonl,wavs/**}; or, if it is an archive, write `archive:`"
-        )
-    if unknown := next((it for it in listing.files.values() if it.version is None), None):
-        raise ArkwrightError(
-            f"{public(unknown.url)}: the server gives neither an ETag nor a time, so a change "
-            "would go unnoticed. Download it; or, for an `archive`, give its `checksum`"
-        )
-    return listing
 
 
 def list_url(url: str, needed: Callable[[Files], Files] | None = None) -> Listing:
@@ -82,14 +62,6 @@ def list_folder(storage: Any, url: str) -> Entries:
                 raise ArkwrightError(f"{below(url, name)}: is both a file and a folder")
             found[name] = None if is_folder else as_listed(below(url, name), info)
     return found
-
-
-def files_needed(source: SourceOptions, files: Files) -> Files:
-    reader = import_module(f"arkwright.corpora.readers.{source.format}")
-    if not hasattr(reader, "files_needed"):
-        return files
-    names = reader.files_needed(source, list(files), lambda name: read_whole(files[name].url))
-    return {name: files[name] for name in sorted(names)}
 
 
 def _expand(url: str) -> Iterator[tuple[str, RemoteFile]]:

@@ -26,7 +26,7 @@ def split_pattern(url: str) -> tuple[str, str]:
 
 def alternatives(pattern: str) -> list[str]:
     """As the shell expands `{000..127}` and `{a,b}`."""
-    from braceexpand import UnbalancedBracesError, braceexpand
+    from braceexpand import braceexpand
 
     counts = [abs(int(last) - int(first)) + 1 for first, last in _RANGE.findall(pattern)]
     counts += [choices.count(",") + 1 for choices in _CHOICES.findall(pattern)]
@@ -34,7 +34,7 @@ def alternatives(pattern: str) -> list[str]:
         raise ConfigError(f"its braces stand for more than {MAX_ALTERNATIVES:,} names")
     try:
         return list(dict.fromkeys(braceexpand(pattern, escape=False)))
-    except UnbalancedBracesError:
+    except ValueError:
         raise ConfigError("its braces do not pair up") from None
 
 

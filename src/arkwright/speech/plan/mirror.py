@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arkwright.atomic import partial_path, remove
-from arkwright.corpora.fetch.listing import Listing, list_source
+from arkwright.corpora.at_url import list_source
+from arkwright.corpora.fetch.listing import Listing
 from arkwright.corpora.fetch.objects import keep_libraries_out_of_the_log
 from arkwright.corpora.fetch.urls import handed_over, identity, public
 from arkwright.corpora.options import TAR_FORMATS, TAR_SUFFIXES, SourceOptions
