@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from arkwright.corpora.advice import audio_only
 from arkwright.corpora.layouts import proposals_for, proposals_in
-from arkwright.corpora.options import FORMATS, TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import TAR_SUFFIXES
+from arkwright.corpora.options import FORMATS, SourceOptions
 from arkwright.corpora.outline import are_samples, first_members, write_outline
 from arkwright.corpora.passed_over import is_archive, passed_over
 from arkwright.corpora.proposal import SPLIT_WORD, Found, Proposal, Tree, audio_in, files_in

@@ -9,7 +9,8 @@ from arkwright.corpora.fetch.objects import read_whole
 from arkwright.corpora.fetch.patterns import check_url, is_pattern
 from arkwright.corpora.fetch.urls import below, public
 from arkwright.corpora.hub.layout import HubLayout, is_table
-from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import TAR_SUFFIXES
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.proposal import SPLIT_WORD, Proposal, Tree, files_in
 from arkwright.corpora.readers import emilia, huggingface, nemo, shar
 from arkwright.errors import ArkwrightError

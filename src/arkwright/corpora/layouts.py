@@ -8,8 +8,8 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
-from arkwright.corpora.names import AUDIO_SUFFIXES, split_suffix
-from arkwright.corpora.options import ARCHIVE_SUFFIXES, TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import ARCHIVE_SUFFIXES, AUDIO_SUFFIXES, TAR_SUFFIXES, split_suffix
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.outline import are_samples, first_members
 from arkwright.corpora.proposal import (
     SPLIT_WORD,

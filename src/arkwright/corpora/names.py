@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from arkwright.formats import tar
 from arkwright.manifest.fields import NAMED_FIELDS
 
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
+ARCHIVE_SUFFIXES = (*TAR_SUFFIXES, ".zip")
+
 # For each role, the names that win over any other, then the remaining usual ones.
 ROLES = {
     "key": ("key", "id utt utt_id uttid utterance_id segment_id"),

@@ -10,7 +10,7 @@ from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, mode
 from arkwright.corpora.fetch.checksums import parse_checksum
 from arkwright.corpora.fetch.patterns import check_url, is_pattern
 from arkwright.corpora.fetch.urls import public
-from arkwright.corpora.names import RESERVED_FIELDS, ROLES, is_usable_name
+from arkwright.corpora.names import ARCHIVE_SUFFIXES, RESERVED_FIELDS, ROLES, is_usable_name
 from arkwright.corpora.segmenting import SegmentOptions
 from arkwright.formats.encodings import Encoding
 from arkwright.settings import Settings, suggestion
@@ -57,8 +57,6 @@ if TYPE_CHECKING:
 else:
     Format = Literal[tuple(FORMATS)]
 
-TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
-ARCHIVE_SUFFIXES = (*TAR_SUFFIXES, ".zip")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 
 

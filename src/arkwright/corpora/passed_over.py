@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from arkwright.corpora.layouts import lists_in, proposals_in
-from arkwright.corpora.options import ARCHIVE_SUFFIXES
+from arkwright.corpora.names import ARCHIVE_SUFFIXES
 from arkwright.corpora.proposal import Proposal, Tree, audio_in, files_in
 
 _MAX_NAMED = 5

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from arkwright.audio.source import AudioSource
-from arkwright.corpora.options import TAR_SUFFIXES
+from arkwright.corpora.names import TAR_SUFFIXES
 from arkwright.corpora.source import Source
 from arkwright.corpora.values import BadEntry
 from arkwright.errors import ArkwrightError

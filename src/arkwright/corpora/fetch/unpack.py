@@ -12,7 +12,7 @@ from typing import IO
 
 from arkwright.atomic import is_abandoned, partial_path, remove
 from arkwright.corpora.fetch.archive_members import BadArchive, NoArchive, open_members
-from arkwright.corpora.options import ARCHIVE_SUFFIXES
+from arkwright.corpora.names import ARCHIVE_SUFFIXES
 from arkwright.errors import ArkwrightError
 from arkwright.progress import progress
 

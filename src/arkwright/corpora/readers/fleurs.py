@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from arkwright.corpora.listed_clips import Clips, loose, rows_of, takes_original
 from arkwright.corpora.media import MediaFinder
-from arkwright.corpora.names import split_suffix
-from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import TAR_SUFFIXES, split_suffix
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.proposal import Proposal, Tree, files_in
 from arkwright.corpora.source import Source, folder_name
 from arkwright.corpora.tars import clips_in

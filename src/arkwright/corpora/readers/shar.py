@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from arkwright.corpora.names import split_suffix
-from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import TAR_SUFFIXES, split_suffix
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.proposal import Proposal, Tree, files_in
 from arkwright.corpora.readers.lhotse import Manifests, Recording, is_list_of, name_in

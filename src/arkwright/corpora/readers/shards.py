@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from arkwright.audio.source import AudioSource
 from arkwright.corpora.locate import AudioLocator
-from arkwright.corpora.names import AUDIO_SUFFIXES
-from arkwright.corpora.options import TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import AUDIO_SUFFIXES, TAR_SUFFIXES
+from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.pairing import nothing_found
 from arkwright.corpora.shard_samples import ARRAY_SUFFIXES, read_sample
 from arkwright.corpora.source import Source

@@ -16,7 +16,8 @@ from arkwright.corpora.at_url import list_source
 from arkwright.corpora.fetch.listing import Listing
 from arkwright.corpora.fetch.objects import keep_libraries_out_of_the_log
 from arkwright.corpora.fetch.urls import handed_over, identity, public
-from arkwright.corpora.options import TAR_FORMATS, TAR_SUFFIXES, SourceOptions
+from arkwright.corpora.names import TAR_SUFFIXES
+from arkwright.corpora.options import TAR_FORMATS, SourceOptions
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest
 from arkwright.speech.plan.archives import has_archives_inside
