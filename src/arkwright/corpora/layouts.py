@@ -117,7 +117,7 @@ def _tars(top: str, tree: Tree) -> list[Proposal]:
         return []
     tars = {f: [n for n in names if n.endswith(TAR_SUFFIXES)] for f, names in tree.items()}
     folders = [f for f, names in tars.items() if names and _is_shard(os.path.join(f, names[0]))]
-    proposals = []
+    proposals: list[Proposal] = []
     for folder in folders:
         # The reader takes the tars of subfolders too.
         if folder.startswith(tuple(other + "/" for other in folders)):

@@ -65,7 +65,7 @@ def _subset_names(*written: str) -> frozenset[str]:
 def _subsets(segment: _Item) -> frozenset[str]:
     names = segment.get("subsets") or []
     try:
-        return _subset_names(*names) if type(names) is list else _subset_names(names)
+        return _subset_names(*(names if type(names) is list else [names]))
     except (AttributeError, TypeError):
         raise BadEntry(f"`subsets` must be a list of names, not {names!r:.60}") from None
 

@@ -180,7 +180,7 @@ def _recording(cut: _Item, clip: Clip | None, tar: str) -> Recording:
     if not isinstance(recording, dict) or not is_list_of(dict, cut.get("supervisions") or []):
         raise BadEntry("only a cut of one recording can be read, not a mixed or padding cut")
     if not isinstance(duration, int | float):
-        raise BadEntry("the cut has no duration", Reason.BAD_SEGMENT)
+        raise BadEntry("the cut's duration is not a number", Reason.BAD_SEGMENT)
     # The member holds just the cut's channels.
     channels = cut.get("channel", 0)
     return Recording([(clip.audio(), channels if type(channels) is list else [channels])], duration)
