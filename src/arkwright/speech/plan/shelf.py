@@ -54,7 +54,7 @@ class Shelf:
         """`locations` are as the plan spells them, and `states` are JSON."""
         if not utterances:
             return
-        lines, identities = [], []
+        lines, identities = list[str](), list[bytes]()
         fields = _each_as_json([it.fields for it in utterances])
         for it, location, own, state in zip(utterances, locations, fields, states, strict=True):
             given, offset, size, is_command = it.audio
