@@ -28,7 +28,8 @@ _NO_VOICE = "the model wrote words where no voice was found"
 def transcribe(cutting: Cutting, heard: Sequence[Word], speech: Sequence[Span]) -> Cutting:
     """`heard` and `speech` (from `find_speech`) are those of the whole recording."""
     timed = [one for one in cutting.left_out if one.start is not None]
-    parts = sorted([*cutting.pieces, *timed], key=lambda part: part.start or 0.0)
+    parts: list[Piece | LeftOut] = [*cutting.pieces, *timed]
+    parts.sort(key=lambda part: part.start or 0.0)
     spans = [(part.start or 0.0, part.end or 0.0) for part in parts]
     result = Cutting([], [one for one in cutting.left_out if one.start is None])
     looping = _looping(heard)
@@ -39,7 +40,7 @@ def transcribe(cutting: Cutting, heard: Sequence[Word], speech: Sequence[Span]) 
             if words and part.reason == Reason.NO_SPEECH:
                 part = part._replace(reason=Reason.INVENTED_TEXT, detail=_NO_VOICE)
             result.left_out.append(part._replace(text=text))
-        elif fault := _fault(words, looping[own].any(), _spoken(speech, start, end), (start, end)):
+        elif fault := _fault(words, any(looping[own]), _spoken(speech, start, end), (start, end)):
             result.left_out.append(LeftOut(start, end, *fault, text))
         else:
             inside = [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from arkwright.errors import ArkwrightError
 from arkwright.hashing import digest, file_checksum
+from arkwright.recognition.models.failures import first_line
 from arkwright.recognition.models.options import RecogniserOptions
 
 if TYPE_CHECKING:
@@ -99,7 +100,3 @@ def _config_from_hub(options: RecogniserOptions) -> Path:
             "Check the name; for a private model, run `hf auth login`. Without a network, run "
             "`hf download NAME --local-dir FOLDER` elsewhere, and name that folder."
         ) from None
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__

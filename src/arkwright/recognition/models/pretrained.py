@@ -15,7 +15,7 @@ from transformers.convert_slow_tokenizer import bytes_to_unicode
 from arkwright.errors import ArkwrightError
 from arkwright.features.gpu import choose_device
 from arkwright.recognition.models.base import Recogniser
-from arkwright.recognition.models.loading import first_line
+from arkwright.recognition.models.failures import first_line
 from arkwright.recognition.models.options import RecogniserOptions
 from arkwright.recognition.models.pauses import fit_to_pauses
 from arkwright.recognition.words import SAMPLE_RATE, Word

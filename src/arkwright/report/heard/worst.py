@@ -77,7 +77,7 @@ def _fates(folder: Path, keys: set[str]) -> dict[str, Row | str]:
     rows = read_rows_at(manifest, [at for at, key in enumerate(listed) if key in keys]).values()
     kept = {it["original_key"]: it for it in sorted(rows, key=lambda it: -abs(it["speed"] - 1))}
     rejects = read_rejects(folder / "rejects.jsonl") if keys - kept.keys() else ()
-    return {it.key: it.reason for it in rejects if it.key in keys} | kept
+    return {**{it.key: it.reason for it in rejects if it.key in keys}, **kept}
 
 
 def _mismatch(root: Path, suspect: Suspect, planned: Planned, fate: Row | str | None) -> Mismatch:

@@ -1,19 +1,20 @@
 """The PNGs of `show`: a sound's waveform above its spectrogram, and a recording's timeline."""
 
 import io
+import math
 from itertools import accumulate
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from arkwright.report.show.timeline import KEPT, Timeline
+from arkwright.report.show.timeline import KEPT, Timeline, coverage
 from arkwright.report.sound import envelope, spectrogram
 from arkwright.report.survey.distribution import ticks
 from arkwright.report.wording import clock, excerpt
 
 _SIZE, _LEFT, _WIDTH = (1200, 640), 70, 1100
 _WAVE_TOP, _WAVE_HEIGHT, _SPECTRUM_TOP, _SPECTRUM_HEIGHT = 70, 120, 230, 350
-_LANE, _LANE_LEFT, _LANE_WIDTH = 34, 170, 890
+_LANE, _LANE_LEFT, _LANE_WIDTH, _ROOM_FOR_A_CUT = 34, 170, 890, 6
 _INK, _BAR, _LEFT_OUT, _TINT = "#1d2126", "#4a86cc", "#b85c12", "#f0eee9"
 
 
@@ -69,15 +70,20 @@ def _draw_lanes(pen: ImageDraw.ImageDraw, top: int, timeline: Timeline) -> None:
         pen.text((_LANE_LEFT - 10, middle), name, _INK, font, "rm")
         pen.text((_LANE_LEFT + _LANE_WIDTH + 10, middle), timeline.amount(lane), _INK, font, "lm")
         pen.rectangle((_LANE_LEFT, top, _LANE_LEFT + _LANE_WIDTH, bottom), _TINT)
+        # A column is as tall as its share, or a long recording's pauses would fill their lane.
+        shares = coverage(lane, timeline.seconds, _LANE_WIDTH).tolist()
+        for across, share in enumerate(shares, _LANE_LEFT):
+            if share:
+                peak = bottom - math.ceil(share * (bottom - top - 1e-3))
+                pen.line((across, peak, across, bottom), _BAR if name == KEPT else _LEFT_OUT)
         for part in lane:
-            left, right = (_LANE_LEFT + round(scale * it) for it in (part.start, part.end))
-            # A gap marks each cut, where there is room for one.
-            right -= 2 * (right - left > 8)
-            pen.rectangle((left, top, right, bottom), _BAR if name == KEPT else _LEFT_OUT)
+            if scale * (part.end - part.start) > _ROOM_FOR_A_CUT:
+                across = _LANE_LEFT + round(scale * part.end)
+                pen.line((across, top, across, bottom), _TINT)
         top += _LANE
-    unit = 60 if timeline.seconds > 300 else 1
+    unit = 3600 if timeline.seconds > 3 * 3600 else 60 if timeline.seconds > 300 else 1
     for time in ticks(0, timeline.seconds / unit, 12, finest=1):
-        across = _LANE_LEFT + scale * time * unit
+        across = _LANE_LEFT + round(scale * time * unit)
         pen.line((across, top - 5, across, top), _INK)
         pen.text((across, top + 5), clock(time * unit), _INK, font, "mt")
 
