@@ -22,7 +22,9 @@ def write_sources(folder):
     (folder / "audio/u21.wav").write_bytes(b"RIFF")
     (folder / "audio/u33.wav").unlink()
     with (folder / "train.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([["key", "wav", "text", "speaker", "votes"], *rows])
+        csv.writer(file).writerows(
+            [["key", "wav", "text", "speaker", "votes", "duration"], *([*it, 1] for it in rows)]
+        )
     for number in range(3):
         write_wav(folder / f"dev/{number}.wav", noise([1, number]))
     dev = [

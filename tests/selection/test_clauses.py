@@ -156,3 +156,9 @@ def test_bad_scores_are_refused(project, content, message):
     Path("s.csv").write_text(content)
     with pytest.raises(ArkwrightError, match=message):
         choose(scores="s.csv")
+
+
+def test_scores_that_a_stray_value_makes_text_are_warned_about(project, caplog):
+    Path("s.csv").write_text("key,mos\nu01,1\nu02,#DIV/0!\nu03,2\n")
+    assert choose(scores="s.csv").column("mos")["u01"] == "1"
+    assert "s.csv: the column 'mos' is text, because of '#DIV/0!'" in caplog.text

@@ -5,6 +5,7 @@ import random
 
 import pytest
 import yaml
+from heard_support import record, unloadable_model
 from install.own_project import OwnProject
 from select_support import check_choice, random_mix
 from workflow_support import (
@@ -82,6 +83,10 @@ def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(project)
     assert main(["clean", "--delete", "results"]) == main(["verify", "results"]) == 0
     assert_same_as_fresh_run(Project(project.folder))
 
+    scores.unlink()
+    (project.folder / "made/scores.csv").unlink()
+    assert "cannot make made/scores.csv" in project.fail("results/train/text")
+
 
 def test_a_pilot_opens_only_its_own_audio_and_a_bad_condition_none(tmp_path):
     project, lines = Project(tmp_path), []
@@ -149,3 +154,21 @@ def test_select_measures_a_split_that_was_not(measured, command):
     row = read_manifest(measured.results / "train")["u02"]
     same = " AND ".join(f"{it} = {row[it]}" for it in ("rms_db", "snr_db", "clipped_share"))
     assert "dev: keeps 1 of 4 utterances" in command("select", "--where", same)
+
+
+def test_where_sees_what_was_heard_and_is_tried_before_any_hearing(tmp_path):
+    project, said = Project(tmp_path), "her brother counted twenty barrels"
+    split = {"sources": [{"format": "folder", "path": "clips", "check": True}]}
+    project.configure({"recogniser": unloadable_model(project), "splits": {"train": split}})
+    for name, text in {"right": said, "swapped": "the harbour froze early"}.items():
+        record(project, f"clips/{name}.wav", [said])
+        (tmp_path / f"clips/{name}.txt").write_text(text)
+    set_select(project, {"where": "asr_wer < 0.3"})
+    assert "the nearest is 'asr_cer'" in project.fail("lists", "--keep-going")
+    assert not (project.results / "store/survey").exists()
+    set_select(project, {"where": "asr_cer < 0.3 AND len(words) = 5 AND duration > 1"})
+    project.run("lists")
+    ((key, row),) = read_manifest(project.results / "train").items()
+    assert (key, row["asr_cer"], len(row["words"])) == ("right", 0, 5) and row["bandwidth"] > 3900
+    (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
+    assert reject["detail"].startswith("where: asr_cer < 0.3 (asr_cer = ")

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from arkwright.settings import Settings
 
@@ -13,7 +13,13 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-_Paths = list[Annotated[str, Field(min_length=1)]]
+def _check_path(path: str) -> str:
+    if "{" in path or "}" in path:
+        raise ValueError("Snakemake would take { } in this path for a wildcard; rename the file")
+    return path
+
+
+_Paths = list[Annotated[str, Field(min_length=1), AfterValidator(_check_path)]]
 Files = Annotated[_Paths, BeforeValidator(_as_list, json_schema_input_type=_Paths | str)]
 
 

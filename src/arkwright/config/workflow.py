@@ -267,6 +267,8 @@ class Config(Settings):
             for number, source in enumerate(split.sources)
         ]
         group_by_corpus(listings)
+        for path in (it for split in self.splits.values() for it in split.select.files()):
+            _check_locale_can_name(path)
         results = Path(self.output).resolve()
         for name, _, source in listings:
             _check_locale_can_name(public(source.archive or source.path or ""))

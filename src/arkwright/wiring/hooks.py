@@ -53,7 +53,7 @@ def is_unknown_target(workflow: Any, name: str) -> bool:
 
 
 def has_rule_for(workflow: Any, path: str) -> bool:
-    return any(rule.is_producer(path) for rule in workflow.rules)
+    return any(rule.is_producer(str(Path(path))) for rule in workflow.rules)
 
 
 def force(workflow: Any, rules: Iterable[Any]) -> None:

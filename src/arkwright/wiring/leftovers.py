@@ -69,6 +69,7 @@ def finish(flow: Flow) -> None:
 
 def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
     """Snakemake takes what is there, and matches no rule's output, for a source file."""
+    _refuse_plans_that_cannot_be_made(flow, dag)
     theirs = (job for job in dag.jobs if not step_of(job.rule))
     inputs = [(job, it) for job in theirs for it in hooks.inputs_without_a_rule(dag, job)]
     names = _recorded(flow) if inputs else set()
@@ -99,6 +100,23 @@ def refuse_unmade_inputs(flow: Flow, dag: Any) -> None:
         if path in files:
             raise ArkwrightError(
                 f"{given} is left from earlier settings; the present ones do not make it."
+            )
+
+
+def _refuse_plans_that_cannot_be_made(flow: Flow, dag: Any) -> None:
+    """If a user's rule before `select` cannot run, Snakemake settles for the old plan."""
+    plans = {
+        path: (name, made)
+        for name, split in flow.config.splits.items()
+        if (made := [it for it in split.select.files() if hooks.has_rule_for(flow.workflow, it)])
+        for path in flow.paths(f"{SPLIT_PLANS}/{name}.json", f"{name}/manifest.parquet")
+    }
+    for job in dag.jobs if plans else ():
+        for path in plans.keys() & hooks.inputs_without_a_rule(dag, job):
+            name, made = plans[path]
+            raise ArkwrightError(
+                f"splits.{name}.select: Snakemake cannot make {' or '.join(made)}. An input of its "
+                f"rule is missing, or is itself made from the split; try `snakemake -n {made[0]}`."
             )
 
 

@@ -96,7 +96,7 @@ class Selections:
         return list(map(ancient, self._flow.paths(*names)))
 
     def _has_rule(self, path: str) -> bool:
-        return hooks.has_rule_for(self._flow.workflow, str(Path(path)))
+        return hooks.has_rule_for(self._flow.workflow, path)
 
     def _unshared(self, split: str) -> list[str]:
         is_training = bool(self._evaluation) and split not in self._evaluation

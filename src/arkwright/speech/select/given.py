@@ -22,7 +22,7 @@ from arkwright.formats.textfile import COMMENT_MARKS, read_lines
 from arkwright.formats.workbook import is_workbook, open_sheet
 from arkwright.manifest.heard import HEARD
 from arkwright.manifest.schema import SCHEMA
-from arkwright.manifest.typed import typed_table
+from arkwright.manifest.typed import stray_text, typed_table
 from arkwright.speech.plan.files import Plan, perturbed, read_rejected
 from arkwright.speech.select.rows import Rows
 
@@ -93,6 +93,8 @@ def join_scores(finder: KeyFinder, paths: list[str]) -> pa.Table:
                 raise ArkwrightError(
                     f"{path}: {owner} has a column '{name}' already. Rename it, or leave it out."
                 )
+            if stray := stray_text(table[name]):
+                logger.warning(f"{path}: the column '{name}' is text, because of {stray!r:.60}.")
             owners[name.lower()], columns[name] = path, table[name]
     return pa.table(columns)
 
