@@ -2,6 +2,7 @@
 
 import csv
 import random
+import shutil
 
 import pytest
 import yaml
@@ -9,6 +10,7 @@ from heard_support import record, unloadable_model
 from install.own_project import OwnProject
 from select_support import check_choice, random_mix
 from workflow_support import (
+    ROOT,
     Project,
     assert_same_as_fresh_run,
     read_jsonl,
@@ -172,3 +174,15 @@ def test_where_sees_what_was_heard_and_is_tried_before_any_hearing(tmp_path):
     assert (key, row["asr_cer"], len(row["words"])) == ("right", 0, 5) and row["bandwidth"] > 3900
     (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
     assert reject["detail"].startswith("where: asr_cer < 0.3 (asr_cer = ")
+
+
+def test_both_commands_read_results_of_the_release(tmp_path, capfd):
+    shutil.unpack_archive(ROOT / "tests/release/pinned.tar.xz", tmp_path)
+    results = min(tmp_path.glob("**/train/manifest.parquet")).parents[1]
+    rows = read_manifest(results / "train").values()
+    count = len({row["original_key"] for row in rows})
+    assert main(["select", str(results), "--where", "duration > 0 AND clipped_share < 1"]) == 0
+    assert f"train: keeps {count} of {count} utterances" in capfd.readouterr().out
+    sql = "SELECT count(*) AS n FROM manifest WHERE split = 'train'"
+    assert main(["query", str(results), sql, "--csv"]) == 0
+    assert capfd.readouterr().out == f"n\n{len(rows)}\n"

@@ -115,9 +115,8 @@ def subset(choice: Choice, split: str, unit: str, size: float, seed: int) -> Non
         reach[order], scale = np.arange(1, len(order) + 1), len(order) if unit == "share" else 1
     limit, total = max(round(size * scale), 1), reach.max(initial=0)
     if 0 < total < limit:
-        logger.warning(
-            f"Split {split} is to have {size:,.9g} {unit}, but only {total / scale:,.9g} are left."
-        )
+        left = round(total / scale, 3)
+        logger.warning(f"Split {split} is to have {size:,.9g} {unit}, but {left:,.9g} are left.")
 
     def place(end: int) -> str:
         if unit == "hours":

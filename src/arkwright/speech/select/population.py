@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ from arkwright.manifest.reader import read_table
 from arkwright.manifest.typed import fields_of
 from arkwright.progress import progress
 from arkwright.speech.gather.rows import original_batches
+from arkwright.speech.plan.files import perturbed
 from arkwright.speech.select.condition import Names
 from arkwright.speech.select.rows import NEED_AUDIO, OF_PACKING
 from arkwright.store.facts import Selected
@@ -80,19 +82,21 @@ class Population:
 
     def _accepted(self, names: list[str]) -> pa.Table:
         """The manifest's rows as `where` would see them: a row for each original."""
-        needed = {"original_key", "original_speaker", "original_duration", "text", "clipped"}
-        needed |= {"source_rate", "sample_rate", "num_samples", *names}
+        needed = {"original_key", "original_duration", "text", "clipped", "source_rate", *names}
         if not set(Quality._fields).isdisjoint(names):
             needed |= {*AUDIO_COLUMNS, "wav_entry"}
         stored = [it for it in pq.read_schema(self._manifest).names if it in needed - {"speed"}]
         batches = original_batches(self._manifest, *stored, nearest_to=1)
         rows = pa.Table.from_batches(batches).combine_chunks()
         columns = dict(zip(rows.column_names, rows.columns, strict=True))
-        seconds = rows["original_duration"].to_numpy()
+        speed = rows["speed"][0].as_py()
+        # Manifests of release 0.1.0 lack these two columns.
+        seconds = np.asarray(columns.get("original_duration", rows["duration"].to_numpy() * speed))
+        columns.setdefault("fields", pa.nulls(len(rows), pa.string()))
         columns["key"] = rows["original_key"]
-        columns["speaker"] = pc.coalesce(rows["original_speaker"], columns["key"])
-        if rows["speed"][0].as_py() != 1:
-            columns["duration"] = rows["original_duration"]
+        if speed != 1:
+            columns["duration"] = seconds
+            columns["speaker"] = pc.utf8_slice_codeunits(rows["speaker"], len(perturbed("", speed)))
         columns["letters_per_second"] = letters_per_second(rows["text"].combine_chunks(), seconds)
         columns["clipped_share"] = clipped_share(rows["clipped"], seconds, rows["source_rate"])
         if not columns.keys() >= set(names):
