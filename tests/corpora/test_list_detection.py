@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from arkwright.corpora.detect import audio_only_notes, detect
+from arkwright.corpora.detect import detect, reading_notes
 
 ROW = {"path": "wav/x.wav", "text": "good day"}
 LISTS = {
@@ -32,4 +32,4 @@ def test_the_list_is_proposed(kind, write, read):
     splits = detect("c")
     assert splits == {"train": {"sources": [{"format": format, "path": f"c/{name}"}]}}
     assert list(read(format, f"c/{name}").texts.values()) == ["good day"]
-    assert audio_only_notes(splits) == []
+    assert reading_notes(splits) == []

@@ -1,6 +1,8 @@
 """What `arkwright init --from` finds in corpora as they are shipped, and what it says."""
 
 import io
+import os
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -48,6 +50,7 @@ NEMO = {
     "c/dev/audio_0.tar": tar({"b.wav": ""}),
     "c/dev/sharded_manifests/manifest_0.json": [nemo_line("b.wav")],
 }
+AUDIOFOLDER = {"c/metadata.csv": "file_name,text\na.wav,a\nb.wav,b\n", "c/a.wav": "", "c/b.wav": ""}
 
 
 def described(found):
@@ -108,6 +111,13 @@ def described(found):
             True,
             {"train": "shards c/train-0.tar", "test": "shards c/test-0.tar"},
         ),
+        (
+            {"c/0.tar": tar(SAMPLES), "c/test/0.tar": tar(SAMPLES)},
+            "c",
+            True,
+            {"train": "shards c/0.tar", "test": "shards c/test"},
+        ),
+        (AUDIOFOLDER, "c", False, {"train": "table c/metadata.csv"}),
     ],
 )
 def test_a_corpus_is_recognised_and_can_be_read(files, path, is_packed, splits, write, read):
@@ -164,6 +174,41 @@ def test_an_archive_with_splits_is_no_shard(write):
         "train": "folder a.tgz train",
         "test": "folder a.tgz test",
     }
+
+
+def test_links_to_folders_in_an_archive_are_followed_but_not_out_of_it(write):
+    for folder in ("t/data", "t/legacy/dev", "outside"):
+        write({f"{folder}/stm/A_2010.stm": "A_2010 1 a 0 1 hi\n", f"{folder}/sph/A_2010.sph": ""})
+    os.mkdir("t/legacy/train")
+    for kind in ("sph", "stm"):
+        os.symlink(f"../../data/{kind}", f"t/legacy/train/{kind}")
+    os.symlink(os.path.abspath("outside"), "t/legacy/test")
+    with tarfile.open("t.tgz", "w:gz") as archive:
+        archive.add("t")
+    found = survey("t.tgz")
+    assert described(found) == {it: f"tedlium t.tgz t/legacy/{it}" for it in ("train", "dev")}
+    assert found.is_packed
+
+
+def test_people_s_own_lists_come_before_the_corpus_that_they_are_of(write):
+    lists = {f"c/{it}.csv": "file_name,text\na.wav,a\n" for it in ("train", "test")}
+    for corpus in (LIBRITTS, MLS, AUDIOFOLDER):
+        write(corpus | lists)
+        found = described(survey("c"))
+        assert (found["train"], found["test"]) == ("table c/train.csv", "table c/test.csv")
+
+
+def test_init_says_when_a_held_out_part_is_trained_on(write):
+    write({"c/dev/a.wav": "", "c/test/b.wav": ""})
+    assert survey("c").notes == ["No part is named for training, so `train` is the part dev."]
+
+
+def test_init_says_what_would_stop_the_run(write, capsys):
+    write({"c/a.csv": "path,raw_text,normalized_text\na.wav,Hi you.,hi you\n", "c/a.wav": ""})
+    write({f"d/{number}.tar.gz": tar(SAMPLES, "gz") for number in range(2)})
+    for corpus, is_faulty in (("c", True), ("d", False)):
+        assert main(["init", f"of-{corpus}", "--from", corpus]) == 0
+        assert ("cannot be read" in capsys.readouterr().out) == is_faulty
 
 
 def test_a_folder_of_downloads(write):

@@ -11,7 +11,7 @@ import yaml
 
 from arkwright.atomic import write_atomically
 from arkwright.bundle import HOME
-from arkwright.corpora.detect import Survey, audio_only_notes, survey
+from arkwright.corpora.detect import Survey, reading_notes, survey
 from arkwright.corpora.fetch.urls import is_url, public
 from arkwright.errors import ArkwrightError
 
@@ -86,7 +86,7 @@ def _survey_from(folder: Path, given: str) -> Survey:
     # abspath would take `link/..` for the folder that holds the link.
     corpus = corpus.resolve() if ".." in corpus.parts else corpus.absolute()
     found = survey(corpus)
-    found.notes.extend(audio_only_notes(found.splits))
+    found.notes.extend(reading_notes(found.splits))
     for split in found.splits.values():
         for source in split["sources"]:
             for name in source.keys() & {"path", "archive", "audio_root"}:

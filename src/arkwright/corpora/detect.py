@@ -67,7 +67,8 @@ def _may_be_a_corpus(tar: str) -> bool:
 
 def _summed_up(top: str, proposals: list[Proposal], passed: list[str]) -> Survey:
     notes = list(dict.fromkeys(note for it in proposals for note in it.notes))
-    return Survey(_splits(top, proposals), any(it.is_packed for it in proposals), notes, passed)
+    splits = _splits(top, proposals, notes)
+    return Survey(splits, any(it.is_packed for it in proposals), notes, passed)
 
 
 def _tree(top: str) -> Tree:
@@ -126,24 +127,24 @@ def detect(path: str | os.PathLike[str]) -> dict[str, Any]:
     return survey(path).splits
 
 
-def _splits(top: str, proposals: list[Proposal]) -> dict[str, Any]:
+def _splits(top: str, proposals: list[Proposal], notes: list[str]) -> dict[str, Any]:
     sources = [it.source for it in proposals]
     if len(sources) == 1 and _has_enough_speakers(sources[0]):
         return {
             "train": {"sources": [{**sources[0], "carve": "rest"}]},
             "dev": {"sources": [{**sources[0], "carve": {"share": _DEV_SHARE}}]},
         }
-    return {name: {"sources": found} for name, found in name_splits(top, proposals).items()}
+    return {name: {"sources": it} for name, it in name_splits(top, proposals, notes).items()}
 
 
-def audio_only_notes(splits: dict[str, Any]) -> list[str]:
-    """What a run would say of each source of `splits` that has no transcripts."""
+def reading_notes(splits: dict[str, Any]) -> list[str]:
+    """What a run would say of each source of `splits` that fails at once, or has no transcripts."""
     notes = []
     listed = (it for split in splits.values() for it in split["sources"] if "archive" not in it)
     sources = {it["path"]: it for it in listed if it["format"] not in _SURELY_TRANSCRIBED}
     for found in sources.values():
         source, sample = _open(found), None
-        with suppress(ArkwrightError):
+        try:
             for entry in read_entries(source):
                 if isinstance(entry, Utterance):
                     sample = entry
@@ -152,10 +153,14 @@ def audio_only_notes(splits: dict[str, Any]) -> list[str]:
             else:
                 if sample and not source.has_transcripts:
                     notes.append(audio_only(source, sample))
+        except _Compressed:
+            continue
+        except ArkwrightError as error:
+            notes.append(f"As it stands, a source cannot be read. {error}")
     return notes
 
 
-def name_splits(top: str, proposals: list[Proposal]) -> dict[str, list[Found]]:
+def name_splits(top: str, proposals: list[Proposal], notes: list[str]) -> dict[str, list[Found]]:
     """Name each part as the corpus does, and see that one is called train."""
     splits: dict[str, list[Found]] = {}
     unnamed: list[Found] = []
@@ -167,6 +172,8 @@ def name_splits(top: str, proposals: list[Proposal]) -> dict[str, list[Found]]:
         else:
             unnamed.append(source)
     if not any(name.startswith("train") for name in splits):
+        if not unnamed and len(splits) > 1:
+            notes.append(f"No part is named for training, so `train` is the part {min(splits)}.")
         splits["train"] = unnamed or splits.pop(min(splits))
     elif unnamed:
         splits["other"] = unnamed
@@ -187,7 +194,17 @@ def _plain(name: str) -> str:
 def _open(found: Found) -> Source:
     # Reading runs no command, so a source that has some can be looked at too.
     extra = {"allow_pipes": True} if "allow_pipes" in FORMATS[found["format"]] else {}
-    return Source(SourceOptions.parse(found | extra), watch=lambda path: None)
+    return Source(SourceOptions.parse(found | extra), lambda path: None, _plain_tar)
+
+
+class _Compressed(ArkwrightError):
+    """Only a run decompresses a tar."""
+
+
+def _plain_tar(path: str) -> str:
+    if path.endswith(TAR_SUFFIXES[1:]):
+        raise _Compressed(path)
+    return path
 
 
 def _has_enough_speakers(found: Found) -> bool:

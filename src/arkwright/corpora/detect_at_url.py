@@ -30,11 +30,11 @@ def survey_url(url: str) -> Survey:
             f"{public(url)}: its names do not tell what it holds. Run `arkwright init` without "
             "--from, and give the source's `format`, with this URL as its `path` or `archive`"
         )
-    passed, splits = _passed_over(listing, proposals), name_splits(".", proposals)
+    notes = [*dict.fromkeys(note for it in proposals for note in it.notes), _BY_NAMES]
+    passed, splits = _passed_over(listing, proposals), name_splits(".", proposals, notes)
     for source in (it.source for it in proposals):
         is_whole = source["path"] == "." or not is_folder
         source["path"] = url if is_whole else below(listing.folder, source["path"])
-    notes = [*dict.fromkeys(note for it in proposals for note in it.notes), _BY_NAMES]
     return Survey({name: {"sources": it} for name, it in splits.items()}, True, notes, passed)
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from itertools import islice
 from typing import Any
 
+from arkwright.corpora.hub.layout import is_table
 from arkwright.corpora.names import ARCHIVE_SUFFIXES, AUDIO_SUFFIXES, TAR_SUFFIXES, split_suffix
 from arkwright.corpora.options import SourceOptions
 from arkwright.corpora.outline import are_samples, first_members
@@ -36,19 +37,20 @@ _LIST_FORMATS = ("kaldi", "commonvoice", "ljspeech", "lhotse", "jsonl", "table",
 _WORKBOOKS = (".xlsx", ".xlsm")
 _BINARY_TABLES = (*_WORKBOOKS, ".parquet")
 _LISTS = (".scp", *jsonl.SUFFIXES, *table.SUFFIXES, *_BINARY_TABLES)
+_TEXT_METADATA = ("metadata.csv", "metadata.jsonl")
 _CLIP_FOLDERS = ("wavs", "wav", "audio", "clips")
 _ENTRIES_TO_TRY = 20
-_AS_SHIPPED = ("gigaspeech", "wenetspeech", "mls", "libritts", "fleurs", "emilia", "shar", "nemo")
+_AS_SHIPPED = ("gigaspeech", "wenetspeech", "fleurs", "emilia", "shar", "nemo")
 
 
 def _recognisers() -> Iterator[Recogniser]:
     """The first that proposes anything wins, so the more particular ones come first."""
     yield from map(_of_reader, _AS_SHIPPED)
-    yield _of_reader("huggingface")
+    yield _dataset
     yield _lists
+    yield from map(_of_reader, ("mls", "libritts"))
     yield _known_trees
-    yield _of_reader("tedlium")
-    yield _of_reader("timed")
+    yield from map(_of_reader, ("tedlium", "timed"))
     yield _tars
     yield _audio_folders
 
@@ -85,6 +87,17 @@ def sources_in(top: str, tree: Tree) -> list[Found]:
     return [it.source for it in proposals_in(top, tree)]
 
 
+def _dataset(top: str, tree: Tree) -> list[Proposal]:
+    """An audiofolder gives way to lists of the splits, and its only list is a plain table."""
+    found = _of_reader("huggingface")(top, tree)
+    if found and not any(it.is_packed for it in found):
+        names = [os.path.basename(it.source["path"]) for it in _lists(top, tree)]
+        has_splits = any(map(SPLIT_WORD.search, names)) and not any(files_in(tree, is_table))
+        if has_splits or (len(found) == len(names) == 1 and names[0] in _TEXT_METADATA):
+            return []
+    return found
+
+
 def _known_trees(top: str, tree: Tree) -> list[Proposal]:
     audio = audio_in(tree)
 
@@ -118,18 +131,25 @@ def _tars(top: str, tree: Tree) -> list[Proposal]:
     tars = {f: [n for n in names if n.endswith(TAR_SUFFIXES)] for f, names in tree.items()}
     folders = [f for f, names in tars.items() if names and _is_shard(os.path.join(f, names[0]))]
     proposals: list[Proposal] = []
+    whole: tuple[str, ...] = ()
     for folder in folders:
         # The reader takes the tars of subfolders too.
-        if folder.startswith(tuple(other + "/" for other in folders)):
+        if folder.startswith(whole):
             continue
-        words = [match and match[0].lower() for match in map(SPLIT_WORD.search, tars[folder])]
+        below = {f: names for f, names in tars.items() if f"{f}/".startswith(f"{folder}/")}
+        words = {_split_word(os.path.relpath(path, folder)) for path in files_in(below, bool)}
         parts: list[tuple[str, str | None]] = [(folder, None)]
-        # As one source, `test-0000.tar` would be trained on.
-        if len(set(words)) > 1:
-            paths = (os.path.join(folder, name) for name in tars[folder])
-            parts = list(zip(paths, words, strict=True))
+        # As one source, `test-0000.tar` or `test/0.tar` would be trained on.
+        if len(words) > 1:
+            parts = [(os.path.join(folder, name), _split_word(name)) for name in tars[folder]]
+        else:
+            whole += (f"{folder}/",)
         proposals += (Proposal({"format": "shards", "path": it}, word, True) for it, word in parts)
     return proposals
+
+
+def _split_word(path: str) -> str | None:
+    return match[0].lower() if (match := SPLIT_WORD.search(path)) else None
 
 
 def lists_in(tree: Tree) -> dict[str, list[str]]:

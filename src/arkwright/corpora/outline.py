@@ -38,13 +38,15 @@ def are_samples(names: list[str]) -> bool:
 
 def write_outline(archive: str, folder: Path) -> None:
     """Its files, with the audio empty, and the others cut short."""
-    heads, written = Counter[str](), 0
+    heads, written, links = Counter[str](), 0, dict[Path, Path]()
     try:
         with open_members(Path(archive), max_unpacked_bytes(archive)) as members:
             for member, content in progress(members, "archive members"):
                 if member.isdir():
                     continue
                 path, kind, head = inside(folder, member.name), split_suffix(member.name)[1], b""
+                if member.issym():
+                    links[path] = Path(os.path.normpath(path.parent / member.linkname))
                 heads[kind] += 1
                 has_room = heads[kind] <= _HEADS_OF_A_KIND and written < _ALL_HEADS_BYTES
                 if content and has_room and kind not in AUDIO_SUFFIXES:
@@ -56,3 +58,9 @@ def write_outline(archive: str, folder: Path) -> None:
                     written += path.write_bytes(head)
     except BadArchive as error:
         raise ArkwrightError(f"{archive}: {error}") from None
+    # TED-LIUM 3's training part is made of links to folders. No link exists yet, so none leads out.
+    to_folders = {k: v for k, v in links.items() if v.is_relative_to(folder) and os.path.isdir(v)}
+    for path, target in to_folders.items():
+        with suppress(OSError):
+            path.unlink()
+            path.symlink_to(target)

@@ -32,7 +32,8 @@ def recognise(top: str, tree: Tree) -> list[Proposal]:
     legacy = [it for it in parts if os.path.basename(os.path.dirname(it)) == "legacy"]
     linked = {os.path.realpath(os.path.join(it, "stm")) for it in legacy}
     same = [it for it in parts if os.path.realpath(os.path.join(it, "stm")) in linked]
-    return [Proposal({"format": "tedlium", "path": it}, reads=same) for it in legacy or parts]
+    found = ({"format": "tedlium", "path": it} for it in legacy or parts)
+    return [Proposal(it, is_packed=True, reads=same) for it in found]
 
 
 def _tidy(cue: Cue) -> None:

@@ -94,7 +94,8 @@ def _proposal(
     found: Found, pairs: list[Pair], opened: AnnotationFiles, notes: list[str]
 ) -> Proposal:
     reads = [it.path for pair in pairs for it in (pair.annotation, pair.recording) if it]
-    return Proposal(found, reads=reads, notes=[*notes, *_add_options(found, pairs, opened)])
+    notes = [*notes, *_add_options(found, pairs, opened)]
+    return Proposal(found, is_packed=True, reads=reads, notes=notes)
 
 
 def _add_options(found: Found, pairs: list[Pair], opened: AnnotationFiles) -> Iterator[str]:
