@@ -1,4 +1,7 @@
-"""SeaweedFS on loopback, behind a relay that can cut connections."""
+"""SeaweedFS on loopback, behind a relay that can cut connections.
+
+A new server holds writes back for about 15 s, so the tests that write nothing come first.
+"""
 
 import json
 import os

@@ -17,6 +17,14 @@ pytestmark = pytest.mark.s3
 CONTENT = random.Random(0).randbytes(2_000_000)
 
 
+def test_a_wrong_key_is_told_and_not_shown(tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"wrong-{SECRET}")
+    source = {"format": "shards", "path": "s3://bucket/*.tar"}
+    outcome = Project(tmp_path, {"splits": {"train": {"sources": [source]}}}).attempt("-n")
+    assert outcome.code and outcome.errors[0].startswith("s3://bucket: access is denied")
+    assert not any(it in outcome.output for it in (SECRET, KEY_ID, "Traceback"))
+
+
 def test_names_may_hold_any_characters(client, tmp_path):
     names = ["a b+c.tar", "deep/er/50%20.tar", "é北#1.tar", "x=1&y.tar"]
     for name in [*names, "notes.txt", ".hidden.tar"]:
@@ -61,14 +69,6 @@ def test_a_file_that_is_sent_in_parts_survives_a_cut(client, relay, tmp_path, mo
     assert relay.cut == 1
     assert client.get_object(Bucket="bucket", Key="parts/large.tar")["Body"].read() == content
     assert Destination("s3://bucket/parts", "us", False, tmp_path).send(files) == []
-
-
-def test_a_wrong_key_is_told_and_not_shown(tmp_path, monkeypatch):
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"wrong-{SECRET}")
-    source = {"format": "shards", "path": "s3://bucket/*.tar"}
-    outcome = Project(tmp_path, {"splits": {"train": {"sources": [source]}}}).attempt("-n")
-    assert outcome.code and outcome.errors[0].startswith("s3://bucket: access is denied")
-    assert not any(it in outcome.output for it in (SECRET, KEY_ID, "Traceback"))
 
 
 def test_a_url_that_the_server_signed_is_read_and_kept_nowhere(client, tmp_path):
