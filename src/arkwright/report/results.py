@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from arkwright.formats.cmvn import load_global
+from arkwright.reasons import Reason
 from arkwright.report.survey.manifest import Survey
 from arkwright.speech.plan.files import Plan, chunk_records, read_plans
 from arkwright.store.facts import (
@@ -41,6 +42,11 @@ class SplitFacts:
     read: int
     accepted: int
     rejects: dict[str, int]
+
+    @property
+    def offered(self) -> int:
+        """All that was read but pauses, of which a flawless recording has one for each piece."""
+        return self.read - self.rejects.get(Reason.NO_SPEECH, 0)
 
 
 @dataclass
