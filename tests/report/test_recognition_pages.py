@@ -180,6 +180,12 @@ def test_the_worst_include_what_select_dropped(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+def test_pauses_do_not_count_as_rejected(page, project):
+    reasons = [it["reason"] for it in read_jsonl(project.results / "train/rejects.jsonl")]
+    counted = int(texts(page, "#speech tbody td")[4].split()[0])
+    assert 0 < counted == len(reasons) - reasons.count("no_speech") < len(reasons)
+
+
 def test_a_high_error_rate_that_was_kept_needs_attention(page, show):
     assert "Transcript unlike what was heard" in texts(page, ".check-level summary b")
     assert "attention  Transcript unlike what was heard" in show("slip")
