@@ -44,32 +44,36 @@ def reading(hours: float, random: Random) -> tuple[list[str], list[Word]]:
     return lines, heard
 
 
-def measure(hours: float, wrong: bool) -> tuple[int, float, float, float]:
+def measure(hours: float, wrong: bool) -> tuple[float, int, float, float]:
     lines, heard = reading(hours, Random(0))
     if wrong:
         words = " ".join(lines).split()
         lines = Random(1).sample(words, len(words))
-    text, duration, times = " ".join(lines), heard[-1].end + 1, []
-    for _ in range(3):
-        start = time.process_time()
-        pieces = cut_by_transcript(text, heard, duration, 2, 30).pieces
-        times.append(time.process_time() - start)
-        kept = sum(piece.end - piece.start for piece in pieces) / duration
-        del pieces
-    return len(heard), kept, min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    text, duration = " ".join(lines), heard[-1].end + 1
+    start = time.process_time()
+    pieces = cut_by_transcript(text, heard, duration, 2, 30).pieces
+    seconds = time.process_time() - start
+    kept = sum(piece.end - piece.start for piece in pieces) / duration
+    return seconds, len(heard), kept, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def in_new_process(hours: float, wrong: bool) -> tuple[float, int, float, float]:
+    with ProcessPoolExecutor(1) as process:
+        return process.submit(measure, hours, wrong).result()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=float, nargs="+", default=[1, 10])
+    parser.add_argument("--rounds", type=int, default=3, help="the fastest counts")
     arguments = parser.parse_args()
     one_core()
     rows = []
     for kind, wrong in (("Faulty", False), ("Wrong", True)):
         first = None
         for hours in arguments.hours:
-            with ProcessPoolExecutor(1) as process:
-                words, kept, seconds, peak = process.submit(measure, hours, wrong).result()
+            runs = (in_new_process(hours, wrong) for _ in range(arguments.rounds))
+            seconds, words, kept, peak = min(runs)
             first = first or seconds
             cost = f"{seconds:.2f}", f"{seconds / first:.1f}", f"{peak:.0f}"
             rows.append((kind, f"{hours:g}", f"{words:,}", f"{kept:.0%}", *cost))

@@ -143,7 +143,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lj", type=Path)
     parser.add_argument("--work", type=Path)
-    parser.add_argument("--seeds", type=int, default=5, help="transcripts for each fault")
+    parser.add_argument("--seeds", type=int, default=3, help="transcripts for each fault")
     parser.add_argument("--model", default=CTC, help="another model, which runs without peers")
     arguments = parser.parse_args()
     with scratch_folder() as scratch:

@@ -7,6 +7,7 @@ over a long passage that only one side has.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from rapidfuzz.distance import Levenshtein
 
@@ -14,7 +15,6 @@ from rapidfuzz.distance import Levenshtein
 _PHRASE_LENGTHS = (16, 6, 3, 2, 1)
 
 Block = tuple[int, int, int]
-Phrase = tuple[int, ...]
 
 
 def equal_blocks(written: Sequence[str], heard: Sequence[str]) -> list[Block]:
@@ -67,20 +67,21 @@ def _phrase_blocks(a: list[int], b: list[int], length: int) -> list[Block]:
     return blocks
 
 
-def _phrases(units: list[int], length: int) -> Iterator[Phrase]:
-    return zip(*(units[n:] for n in range(length)), strict=False)
+def _phrases(units: list[int], length: int) -> Iterator[int]:
+    """A hash of 64 bits for each."""
+    return map(hash, zip(*(islice(units, n, None) for n in range(length)), strict=False))
 
 
-def _places(units: list[int], length: int) -> dict[Phrase, int]:
+def _places(units: list[int], length: int) -> dict[int, int]:
     """Where each phrase is, in order, or -1 if it is repeated."""
-    places: dict[Phrase, int] = {}
+    places: dict[int, int] = {}
     for place, phrase in enumerate(_phrases(units, length)):
         places[phrase] = -1 if phrase in places else place
     return places
 
 
 def _repeated_pairs(
-    a: list[int], b: list[int], length: int, common: set[Phrase]
+    a: list[int], b: list[int], length: int, common: set[int]
 ) -> Iterator[tuple[int, int]]:
     """For a stretch where all that is common is repeated, as in a drill or a chant."""
     if not common:

@@ -1,6 +1,8 @@
 """Cutting a recording by a transcript that has no times."""
 
-from collections.abc import Collection, Sequence
+import gc
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from arkwright.reasons import Reason
 from arkwright.recognition.matching import outcome
@@ -11,6 +13,19 @@ from arkwright.recognition.matching.sides import Heard, Written
 from arkwright.recognition.words import Cutting, LeftOut, Piece, Word
 
 
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """It would scan the words of a long recording again and again, and find no cycles."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collector()
 def cut_by_transcript(
     text: str,
     heard: Sequence[Word],
