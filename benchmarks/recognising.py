@@ -51,7 +51,7 @@ def main() -> None:
     model, loading = (sum(it[f"{part}_seconds"] for it in facts) for part in ("model", "loading"))
     parts = {
         "The model": model,
-        f"Importing torch and loading the model, in {len(facts)} jobs": loading,
+        "Importing torch and loading the model": loading,
         "All else, to shards, features and report": total - model - loading,
     }
     rows = [(part, f"{its:.1f}", f"{its / total:.1%}") for part, its in parts.items()]
