@@ -32,8 +32,8 @@ def choose_pieces(
     costs = _costs(run, written, heard, longest)
     before = range(run[0].written.start, room.start - 1, -1)
     after = range(run[-1].written.stop, room.stop + 1)
-    for at, places in ((0, before), (len(run), after)):
-        if _may_be_missed(places, written):
+    for at, outwards in ((0, before), (len(run), after)):
+        if _may_be_missed(outwards, written):
             costs.pop(at, None)
     cuts = sorted(costs)
     places = [run[at].heard.start if at < len(run) else run[-1].heard.stop for at in cuts]

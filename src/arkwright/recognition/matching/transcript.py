@@ -42,7 +42,9 @@ def cut_by_transcript(
     runs = find_runs(written, speech)
     if wrong := outcome.wrong_transcript(runs, written, speech, alphabet):
         return Cutting([], [wrong])
-    pieces, left_out, found = [], [], []
+    pieces: list[Piece] = []
+    left_out: list[LeftOut] = []
+    found = []
     stops = [0, *(run[-1].written.stop for run in runs)]
     starts = [*(run[0].written.start for run in runs[1:]), len(written)]
     for run, room in zip(runs, map(range, stops, starts), strict=False):
@@ -55,7 +57,8 @@ def cut_by_transcript(
             left_out.append(_uncut(joined(run[span.start], run[span.stop - 1]), written, speech))
     for span in outcome.remaining([link.heard for link in found], len(speech)):
         left_out += outcome.unwritten(span, speech)
-    taken = [(it.start or 0.0, it.end or 0.0) for it in (*pieces, *left_out) if it.end]
+    taken = [(it.start, it.end) for it in pieces]
+    taken += [(it.start or 0.0, it.end) for it in left_out if it.end]
     left_out = sorted(left_out + outcome.silences(taken, duration), key=lambda it: it.start or 0)
     for span in outcome.remaining([link.written for link in found], len(written)):
         detail = "in the transcript, but not heard"
