@@ -6,6 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import yaml
 from corpora.shipped_support import (
@@ -22,6 +24,7 @@ from corpora.shipped_support import (
 )
 
 from arkwright.cli.main import main
+from arkwright.config.workflow import Config
 from arkwright.corpora import segmented_json
 from arkwright.corpora.detect import survey
 from arkwright.errors import ArkwrightError
@@ -209,6 +212,34 @@ def test_init_says_what_would_stop_the_run(write, capsys):
     for corpus, is_faulty in (("c", True), ("d", False)):
         assert main(["init", f"of-{corpus}", "--from", corpus]) == 0
         assert ("cannot be read" in capsys.readouterr().out) == is_faulty
+
+
+@pytest.mark.parametrize("path", ["c", "c/data/train-00000-of-00001.parquet"])
+def test_init_says_why_a_dataset_cannot_be_read(path, write):
+    pointer = "version https://git-lfs.github.com/spec/v1\n"
+    write({"c/data/train-00000-of-00001.parquet": pointer, "c/README.md": "A dataset"})
+    with pytest.raises(ArkwrightError, match=r"Passed over: .*LFS"):
+        survey(path)
+
+
+def test_a_dataset_with_two_audio_columns_gets_a_configuration_and_a_note(write, capsys):
+    clips = [{"bytes": b"x", "path": "a.wav"}]
+    pq.write_table(pa.table({"noisy": clips, "clean": clips}), "a.parquet")
+    assert main(["init", "project", "--from", "a.parquet"]) == 0
+    assert "`columns: {audio: NAME}`" in capsys.readouterr().out
+
+
+def test_a_list_of_fleurs_without_its_audio_is_named(write):
+    write(FLEURS | {"c/es_419/dev.tsv": fleurs_row(3)})
+    found = survey("c")
+    assert not found.passed_over and "such as c/es_419/dev.tsv" in found.notes[0]
+
+
+@pytest.mark.parametrize("format", ["folder", "huggingface", "emilia", "timed"])
+def test_results_may_not_lie_where_a_source_is_searched(format, write):
+    write({"a.wav": ""})
+    with pytest.raises(ArkwrightError, match="choose a folder outside it"):
+        Config.parse({"splits": {"train": {"sources": [{"format": format, "path": "."}]}}})
 
 
 def test_a_folder_of_downloads(write):

@@ -29,6 +29,7 @@ from arkwright.settings import Settings, suggestion
 from arkwright.text.options import TextOptions, VocabOptions
 
 FOLDER_NAME = r"\w[\w.+\-]*"
+_SEARCH_THEIR_FOLDER = ("folder", "shards", "huggingface", "emilia", "nemo", "libritts", "timed")
 _RESERVED = {"cmvn", "logs", "parallel", "store", "vocab", "report.html", "provenance.json"}
 
 Overlap = Literal["keys", "speakers", "sentences", "audio"]
@@ -294,7 +295,7 @@ class Config(Settings):
                 f"output: the results would overwrite {source.path}, a source of split {split}; "
                 "choose another folder"
             )
-        if source.format in ("folder", "shards") and results.is_relative_to(path):
+        if source.format in _SEARCH_THEIR_FOLDER and results.is_relative_to(path):
             raise ValueError(
                 f"output: {self.output} is inside {source.path}, where split {split} looks for "
                 "audio; choose a folder outside it"

@@ -50,11 +50,13 @@ def survey(path: str | os.PathLike[str]) -> Survey:
     if may_look and (found := _survey_archives(archives, is_shard)):
         return found
     if not proposals:
+        tree = tree or {os.path.dirname(top) or ".": [os.path.basename(top)]}
+        home = top if os.path.isdir(top) else next(iter(tree))
         raise ArkwrightError(
             f"{top}: found no audio files, and no list of them in a known format "
             f"({', '.join(FORMATS)}). A table needs a header with a column such as `path`"
             + ". If it holds a corpus, unpack it and give the folder" * (archives == [top])
-            + "".join(f"\nPassed over: {line}" for line in passed_over(top, tree, []))
+            + "".join(f"\nPassed over: {line}" for line in passed_over(home, tree, []))
         )
     return _summed_up(top, proposals, list(passed_over(top, tree, proposals)))
 

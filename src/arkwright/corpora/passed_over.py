@@ -3,9 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from arkwright.corpora.hub.layout import is_table
 from arkwright.corpora.layouts import lists_in, proposals_in
 from arkwright.corpora.names import ARCHIVE_SUFFIXES
 from arkwright.corpora.proposal import Proposal, Tree, audio_in, files_in
+from arkwright.corpora.readers import huggingface
+from arkwright.errors import ArkwrightError
 
 _MAX_NAMED = 5
 # These take only the loose audio of their folders.
@@ -28,6 +31,11 @@ def passed_over(top: str, tree: Tree, proposals: list[Proposal]) -> Iterator[str
             others.setdefault(format, []).append(_place(other))
     for format, paths in others.items():
         yield f"{named(paths)} (in the {format} format)"
+    if not others and (tables := named(files_in(rest, is_table))):
+        try:
+            huggingface.propose(top, rest)
+        except ArkwrightError as error:
+            yield f"{tables} ({error})"
 
     packed = [it for it in proposals if it.source["format"] not in _WALKERS]
     if archives := named(files_in(_unread(tree, packed), is_archive)):

@@ -13,6 +13,10 @@ from arkwright.errors import ArkwrightError
 _TIMES = ("start", "end", "duration")
 
 
+class SeveralAudioColumns(ArkwrightError):
+    """A dataset of audio all the same, which needs a setting."""
+
+
 def file_name_columns(names: Iterable[str]) -> list[str]:
     return [name for name in names if f"_{name}".endswith("_file_name")]
 
@@ -25,7 +29,7 @@ def audio_column(names: Sequence[str], likely: list[str], wanted: str | None, pl
     if len(likely) == 1:
         return likely[0]
     problem = "several audio columns" if likely else f"no column '{wanted or 'audio'}'"
-    raise ArkwrightError(
+    raise (SeveralAudioColumns if likely else ArkwrightError)(
         f"{place}: has {problem}. Say which of {', '.join(map(repr, likely or names))} is the "
         "audio, with `columns: {audio: NAME}`"
     )

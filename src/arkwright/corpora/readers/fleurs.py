@@ -92,7 +92,7 @@ def _clips(source: Source, audio: str) -> Clips:
 
 
 def recognise(top: str, tree: Tree) -> list[Proposal]:
-    proposals = []
+    proposals, without_audio = [], []
     for path in filter(
         _has_rows, files_in(tree, lambda name: name.removesuffix(".tsv") in _SPLITS)
     ):
@@ -101,7 +101,13 @@ def recognise(top: str, tree: Tree) -> list[Proposal]:
             locale = _LOCALE.fullmatch(folder_name(os.path.dirname(path)))
             found = {"format": "fleurs", "path": path} | ({"lang": locale[1]} if locale else {})
             proposals.append(Proposal(found, is_packed=audio[0] != stem, reads=audio))
-    return proposals
+        else:
+            without_audio.append(path)
+    notes = [
+        f"Passed over {len(without_audio):,} list(s) whose audio is not here, such as {path}."
+        for path in without_audio[:1]
+    ]
+    return [it._replace(reads=[*it.reads, *without_audio], notes=notes) for it in proposals]
 
 
 def _has_rows(path: str) -> bool:

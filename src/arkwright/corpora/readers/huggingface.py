@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from arkwright.corpora.hub.columns import file_name_columns
+from arkwright.corpora.hub.columns import SeveralAudioColumns, file_name_columns
 from arkwright.corpora.hub.layout import (
     CARD,
     SAVED_INFO,
@@ -94,16 +94,21 @@ def files_needed(
 
 
 def recognise(top: str, tree: Tree) -> list[Proposal]:
+    with suppress(ArkwrightError):
+        return propose(top, tree)
+    return []
+
+
+def propose(top: str, tree: Tree) -> list[Proposal]:
+    """As `recognise`, but raises what is wrong with the dataset."""
     if not any(files_in(tree, lambda name: is_table(name) or is_metadata(name))):
         return []
     names = [os.path.relpath(path, top) for path in files_in(tree, bool)]
     found = {"format": "huggingface", "path": top}
     if len(names) == 1:
         found["path"] = os.path.normpath(os.path.join(top, names[0]))
-    with suppress(ArkwrightError):
-        source = Source(SourceOptions.parse(found | {"transcripts": False}), lambda path: None)
-        return _proposals(source, top, _layout(source, top, names), found)
-    return []
+    source = Source(SourceOptions.parse(found | {"transcripts": False}), lambda path: None)
+    return _proposals(source, top, _layout(source, top, names), found)
 
 
 def first_subset(
@@ -132,10 +137,11 @@ def _proposals(
     proposals, splits = [], layout.splits(subset)
     for split, names in splits.items():
         if is_packed := is_table(names[0]):
-            table = _table(source, top, layout, names[0], subset)
-            is_packed = table.holds_audio
-            if not (is_packed or table.is_described):
-                return []
+            with suppress(SeveralAudioColumns):
+                table = _table(source, top, layout, names[0], subset)
+                is_packed = table.holds_audio
+                if not (is_packed or table.is_described):
+                    return []
         elif not _is_audiofolder(source, top, names):
             return []
         own = found | {"split": split} if len(splits) > 1 else found
