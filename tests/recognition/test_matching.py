@@ -279,14 +279,14 @@ def test_cues_get_their_true_times(script, shift, drift, loose):
     mending = mend_cues(cues[::-1], words, duration)
     assert_tiles([*mending.cues, *mending.left_out], duration)
     for cue, (start, end) in zip(mending.cues[::-1], times, strict=True):
-        assert 0 < start - cue.start < 0.3 and 0 < cue.end - end < 0.4
+        assert 0 < start - cue.start < 0.4 and 0 < cue.end - end < 0.4
 
 
 def test_a_cue_that_was_not_said_is_refused_and_its_neighbours_are_mended():
     words, times, duration = read([A, C, D])
     cues = [Piece(4 * at, 4 * at + 3, text) for at, text in enumerate([A, B, D])]
     first, second, third = (mending := mend_cues(cues, words, duration)).cues
-    assert (first.start, third.start) == pytest.approx((times[0][0], times[2][0]), abs=0.3)
+    assert (first.start, third.start) == pytest.approx((times[0][0], times[2][0]), abs=0.4)
     assert (second.reason, second.text) == (Reason.TEXT_NOT_SPOKEN, B)
     assert Reason.SPEECH_WITHOUT_TEXT in [it.reason for it in mending.left_out]
 

@@ -10,7 +10,7 @@ from arkwright.recognition.spelling import find_units, fold, is_unspaced, weight
 from arkwright.recognition.words import Word
 from arkwright.text.characters import by_property
 
-# The most silence that a piece keeps at either end.
+# The silence that a piece keeps at either end. Neighbours share a pause of up to three times this.
 MARGIN = 0.25
 INSIDE_WORD, WORD, CLAUSE, SENTENCE = range(4)
 # Marks that go with the word before them, even after a space, as in French.
@@ -116,7 +116,7 @@ class Heard(Side):
 
 def share_pause(start: float, end: float) -> tuple[float, float]:
     """Where the speech before a pause is cut, and where that after it."""
-    if end - start > 2 * MARGIN:
+    if end - start > 3 * MARGIN:
         return round(start + MARGIN, 3), round(end - MARGIN, 3)
     middle = round((start + end) / 2, 3)
     return middle, middle
