@@ -113,6 +113,7 @@ class Store:
         job = self.job(record)
         listen(job, job.record_path.stem, Ear(list, hear, 60, {}))
         job.save_record()
+        return job.record.facts["audio_seconds"]
 
 
 def test_a_long_recording_spreads_over_jobs_and_a_kill_loses_nothing_heard(tmp_path):
@@ -124,8 +125,7 @@ def test_a_long_recording_spreads_over_jobs_and_a_kill_loses_nothing_heard(tmp_p
     journal.write_bytes(journal.read_bytes() + b"model-0 half a li")
     halves = store.tasks(600)
     assert len(halves) == 2
-    for record in halves:
-        store.listen(record)
+    assert sorted(map(store.listen, halves)) == [0, 410]
     assert len(store.heard) == len(set(store.heard)) == 4
     assert store.tasks(600) == []
     journal.unlink()

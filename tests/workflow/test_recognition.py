@@ -2,14 +2,13 @@
 
 import json
 import os
-import subprocess
-import sys
 from collections import Counter
 
 import pytest
 from heard_support import record, unloadable_model
 from workflow_support import Project, read_jsonl, read_manifest, write_corpus
 
+from arkwright.cli.main import main
 from arkwright.store.clean import unused_chunk_files
 
 SAID = [
@@ -161,21 +160,21 @@ def test_no_model_hears_anything_twice(heard):
     (folder / "books/book.txt").write_text(BOOK.replace("By spring", f"{SAID[2]}. By spring"))
     (folder / "clips/right.wav").rename(folder / "clips/renamed.wav")
     (folder / "clips/right.txt").rename(folder / "clips/renamed.txt")
-    os.utime(folder / "talks/talk.wav")
+    os.utime(folder / "books/book.wav")
     record(project, "radio/added.wav", [SAID[3], 1])
-    config["splits"]["train"]["sources"][0]["segment"]["max_seconds"] = 6
+    books, _, radio, clips, _ = config["splits"]["train"]["sources"]
+    books["segment"]["max_seconds"] = 6
+    config["splits"]["train"]["sources"] = [books, radio, clips]
     project.configure(config, recogniser={"model": "model", "batch_seconds": 1})
     outcome = project.run("lists")
     assert (outcome.jobs["recognise"], outcome.jobs["find_voice"]) == (1, 1)
     manifest = read_manifest(project.results / "train")
     assert len(rows_of(manifest, "book")) == 4 and manifest["renamed"]["asr_cer"] == 0
     assert [it["text"] for it in rows_of(manifest, "added")] == [SAID[3]]
-    unused = unused_chunk_files(project.results)
-    assert {"survey", "segments"} <= {it.parent.name for it in unused}
-    for path in unused:
-        subprocess.run(["rm", "-r", path], check=True)
-    verify = [sys.executable, "-m", "arkwright", "verify", project.results]
-    assert subprocess.run(verify, capture_output=True).returncode == 0
+    assert not rows_of(manifest, "talk")
+    assert {"survey", "segments"} <= {it.parent.name for it in unused_chunk_files(project.results)}
+    assert main(["clean", "--delete", str(project.results)]) == 0
+    assert main(["verify", str(project.results)]) == 0
 
 
 def test_another_revision_hears_again(tmp_path):

@@ -88,7 +88,8 @@ def _line(stage: str, tasks: list[_Task]) -> str:
         first = min(task.started for task in chunks if task.started)
         if audio := sum(task.audio_seconds for task in done):
             rate = audio / (max(task.ended or 0 for task in chunks) - first)
-            parts += [f"{audio / 3600:,.2f} h", f"{rate:,.0f}x real time"]
+            decimals = 2 if rate < 10 else 0  # a recogniser can be slower than real time
+            parts += [f"{audio / 3600:,.2f} h", f"{rate:,.{decimals}f}x real time"]
         share = (work_done + _work_under_way(chunks, work_done)) / work
         if work_done < work:
             left = (time.monotonic() - first) * (1 / share - 1)

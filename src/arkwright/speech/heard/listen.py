@@ -107,13 +107,13 @@ def listen(job: Job[Any], task: str, ear: Ear) -> None:
     loading, hearing = time.process_time() - started, 0.0
     for name in filter(is_unheard, about):
         keep([name], [about[name]()])
-    total = sum(is_unheard(name) for _, _, name in stretches)
-    for clips in _groups(progress(_clips(tracks, is_unheard), "stretches", total), at_once):
+    unheard = [seconds for _, seconds, name in stretches if is_unheard(name)]
+    for clips in _groups(progress(_clips(tracks, is_unheard), "stretches", len(unheard)), at_once):
         started = time.process_time()
         keep(clips, hear(list(clips.values())))
         hearing += time.process_time() - started
     job.write(own_file, b"".join(lines[name] for name in names))
-    audio = sum(seconds for _, seconds, _ in stretches)
+    audio = sum(unheard)  # or the run after a kill would seem faster than it is
     job.record.facts = Listened(audio_seconds=audio, loading_seconds=loading, model_seconds=hearing)
     remove(journal)
 
