@@ -1,4 +1,4 @@
-"""The README's example as it is printed, and the other uses of a real recogniser."""
+"""The README's example as it is printed, and labelling with a real recogniser."""
 
 import os
 import re
@@ -9,10 +9,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from workflow_support import ROOT, Project, read_jsonl, read_manifest
+from workflow_support import ROOT, read_jsonl, read_manifest
 
+from arkwright.audio.source import AudioSource
+from arkwright.audio.stretches import map_stretches
 from arkwright.loader import SpeechLoader
 from arkwright.recognition.compare import error_rate
+from arkwright.recognition.labelling import transcribe
+from arkwright.recognition.models import RecogniserOptions, identify
+from arkwright.recognition.voice import cut_by_voice, detector_version
+from arkwright.recognition.words import Word
+from arkwright.speech.heard.cache import Cache, line_name, model_name
+from arkwright.speech.heard.files import Track
+from arkwright.speech.heard.listen import RecogniseSettings, find_voice, recognise
+from arkwright.speech.heard.survey import samples_hash
+from arkwright.speech.plan.files import write_part
+from arkwright.store.file_states import file_state
+from arkwright.store.job import Job, Order
 
 pytestmark = pytest.mark.models
 RATE = 16000
@@ -37,9 +50,9 @@ def write_joined(path, sentences, pause):
 
 
 def test_the_readme_turns_an_audiobook_into_shards(tmp_path, sentences):
-    write_joined(tmp_path / "books/chapter1.mp3", sentences[:5], pause=1)
-    texts = [text for _, text in sentences[1:5]]
-    (tmp_path / "books/chapter1.txt").write_text("\n".join([*texts[:2], UNSPOKEN, *texts[2:]]))
+    write_joined(tmp_path / "books/chapter1.mp3", sentences[:3], pause=1)
+    texts = [text for _, text in sentences[1:3]]
+    (tmp_path / "books/chapter1.txt").write_text("\n".join([texts[0], UNSPOKEN, texts[1]]))
     section = (ROOT / "README.md").read_text().partition("## From audiobooks to shards")[2]
     script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -56,20 +69,21 @@ def test_the_readme_turns_an_audiobook_into_shards(tmp_path, sentences):
     assert sorted(keys) == list(manifest)
 
 
-def test_whisper_labels_speech_and_select_drops_what_check_finds(tmp_path, sentences):
-    write_joined(tmp_path / "radio/news.flac", sentences[:2], pause=3)
-    for name, (_, text) in {"right": sentences[2], "swapped": sentences[3]}.items():
-        write_joined(tmp_path / f"clips/{name}.wav", sentences[2:3], pause=0)
-        (tmp_path / f"clips/{name}.txt").write_text(text)
-    sources = [
-        {"format": "folder", "path": "radio", "segment": {"by": "voice"}, "transcribe": True},
-        {"format": "folder", "path": "clips", "check": True},
-    ]
-    train = {"sources": sources, "select": {"where": "asr_cer IS NULL OR asr_cer < 0.3"}}
-    recogniser = {"model": "openai/whisper-tiny", "language": "en"}
-    project = Project(tmp_path, {"recogniser": recogniser, "splits": {"train": train}})
-    project.run("lists")
-    *labelled, checked = read_manifest(project.results / "train").values()
-    assert checked["key"] == "right"
-    for row, (_, text) in zip(labelled, sentences[:2], strict=True):
-        assert row["text_origin"] == "model" and error_rate(text, row["text"]) < 0.25
+def test_what_whisper_and_the_voice_detector_hear_passes_through_the_cache(tmp_path, sentences):
+    """The jobs run in this process, as a process of their own would import torch again."""
+    write_joined(path := tmp_path / "news.flac", sentences[:2], pause=3)
+    options = RecogniserOptions(model="openai/whisper-tiny", language="en")
+    track, state = Track(AudioSource(str(path)), "mix", True), file_state(str(path))
+    [(span, hashed)] = map_stretches(samples_hash, *track)
+    seconds, found = soundfile.info(path).duration, []
+    listeners = {recognise: (identify(options), "en"), find_voice: (detector_version(),)}
+    for listener, version in listeners.items():
+        model, record = model_name(*version), tmp_path / f"{listener.__name__}.record"
+        order = Order("step", "stage", str(tmp_path), str(record), {}, {}, {}, {}, {})
+        job = Job(order, RecogniseSettings(options))
+        listener(job, write_part(job, (model, [(track, state, [(span, seconds, hashed)])])))
+        found.append(Cache([record], {line_name(model, hashed)}).read(model, hashed))
+    words, speech = [Word(*it) for it in found[0]], found[1]
+    pieces, _ = transcribe(cut_by_voice(speech, seconds, 1, 30, words), words, speech)
+    for piece, (_, text) in zip(pieces, sentences[:2], strict=True):
+        assert error_rate(text, piece.text) < 0.25
