@@ -1,6 +1,7 @@
 """The base of every typed configuration, and errors that name the key at fault."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -77,6 +78,8 @@ def _describe(fault: ErrorDetails) -> str:
     path = [str(part) for part in fault["loc"] if "[" not in str(part)]
     context, given = fault.get("ctx", {}), fault["input"]
     message = fault["msg"].removeprefix("Value error, ")
+    # A URL may carry a password or a signature.
+    quoted = re.sub(r"://\S*[^\s'\"\]},]", "://...", repr(given))[:60]
     if isinstance(given, _UnknownKey):
         path += [key for key in map(str, fault["loc"][-1:]) if "[" in key]
         hint = f"; the nearest valid one is '{given.nearest}'" if given.nearest else ""
@@ -91,7 +94,7 @@ def _describe(fault: ErrorDetails) -> str:
     elif fault["type"] == "string_type" and isinstance(given, bool | int | float):
         message = f"must be text, but YAML read it as {given!r}; put it in quotes"
     elif fault["type"] in ("model_type", "dict_type"):
-        message = f"must be a mapping of keys to values, not {given!r:.60}"
+        message = f"must be a mapping of keys to values, not {quoted}"
     elif fault["type"] != "value_error" and not isinstance(given, Mapping):
-        message = f"{message.partition(', unable to')[0]}, not {given!r:.60}"
+        message = f"{message.partition(', unable to')[0]}, not {quoted}"
     return f"{'.'.join(path)}: {message}" if path else message

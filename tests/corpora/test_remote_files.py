@@ -11,11 +11,13 @@ import pytest
 from remote_support import SECRET, serving, shard
 
 from arkwright.corpora.at_url import list_source
+from arkwright.corpora.carve import Listing, group_by_corpus
 from arkwright.corpora.fetch import download, objects, plain_tars
 from arkwright.corpora.fetch.listing import list_url
 from arkwright.corpora.fetch.urls import NotThere, identity, without_secrets
 from arkwright.corpora.options import SourceOptions
 from arkwright.errors import ArkwrightError, ConfigError
+from arkwright.loader import SpeechLoader
 
 CONTENT = random.Random(0).randbytes(300_000)
 
@@ -69,6 +71,11 @@ def test_each_alternative_in_braces_must_match(tmp_path):
     ("url", "problem"),
     [
         (f"s3://me:{SECRET}@bucket/a.tar", "go in the environment"),
+        (f"s3://me:a/{SECRET}@bucket/a.tar", "go in the environment"),
+        (f"s3://me:/{SECRET}@bucket/a.tar", "go in the environment"),
+        (f"http://me:a/{SECRET}@127.0.0.1/a.tar", "%2F"),
+        (f"http://me:{SECRET}#a@127.0.0.1/a.tar", "%23"),
+        ([f"http://me:{SECRET}@127.0.0.1/a.tar"], r"not \['http://\.\.\.'\]"),
         (f"s3://bucket/a.tar?token={SECRET}", "go in the environment"),
         (f"http://127.0.0.1/*.tar?sig={SECRET}", "cannot be listed"),
         (f"http://127.0.0.1/{{0..999999}}.tar?sig={SECRET}", "more than 100,000"),
@@ -81,6 +88,50 @@ def test_a_bad_url_is_refused_without_being_quoted(url, problem):
     with pytest.raises(ConfigError, match=problem) as caught:
         SourceOptions.parse({"format": "shards", "path": url})
     assert SECRET not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://127.0.0.1:80/a@b.tar",
+        "http://[::1]/a@b.tar",
+        "http://me:a%2Fb@127.0.0.1/a@b.tar",
+        "hf://datasets/a/b@main/c:d@e.tar",
+    ],
+)
+def test_an_at_sign_in_a_path_is_no_password(url):
+    assert SourceOptions.parse({"format": "shards", "path": url}).path == url
+
+
+def test_a_loader_does_not_quote_a_password():
+    with pytest.raises(ConfigError, match="go in the environment") as caught:
+        SpeechLoader(f"memory://me:a/{SECRET}@bucket/train/shards.list")
+    assert SECRET not in str(caught.value)
+
+
+def test_links_are_listed_as_what_they_lead_to(tmp_path):
+    for name in ("blobs", "snapshot"):
+        (tmp_path / name).mkdir()
+    (blob := tmp_path / "blobs/1").write_bytes(CONTENT)
+    os.utime(blob, (1, 1))
+    (tmp_path / "snapshot/a.tar").symlink_to(blob)
+    (tmp_path / "snapshot/more").symlink_to(blob.parent)
+    files = list_url(f"file://{tmp_path}/snapshot").files
+    assert [*files] == ["a.tar", "more/1"]
+    download.download_listed(files["a.tar"], tmp_path / "copy")
+    assert (tmp_path / "copy").read_bytes() == CONTENT
+    os.utime(blob, (2, 2))
+    assert list_url(f"file://{tmp_path}/snapshot").files["a.tar"] != files["a.tar"]
+
+
+def test_splits_carve_from_one_corpus_however_its_url_is_signed():
+    def carving(split, carve, query):
+        options = {"format": "shards", "path": f"http://127.0.0.1/a.tar?{query}", "carve": carve}
+        return Listing(split, 0, SourceOptions.parse(options))
+
+    train, dev = carving("train", "rest", "sig=1"), carving("dev", {"share": 0.1}, "sig=2")
+    other = carving("test", {"share": 0.1}, "id=2&sig=2")
+    assert group_by_corpus([train, dev, other]) == [[train, dev], [other]]
 
 
 def test_what_could_not_work_or_could_go_stale_is_refused(server, tmp_path):

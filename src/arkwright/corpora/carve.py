@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
-from arkwright.corpora.fetch.urls import public
+from arkwright.corpora.fetch.urls import identity, is_http, public
 from arkwright.corpora.options import Carve, CarveSize, SourceOptions
 from arkwright.corpora.utterance import WHOLE_RECORDING, Entry, Utterance
 from arkwright.errors import ArkwrightError, ConfigError
@@ -44,7 +44,7 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
     for listing in listings:
         options = listing.options
         if options.carve is not None:
-            places = (it and os.path.realpath(it) for it in (options.archive, options.path))
+            places = (it and _however_spelt(it) for it in (options.archive, options.path))
             groups.setdefault((options.format, options.split, options.subset, *places), []).append(
                 listing
             )
@@ -63,6 +63,10 @@ def group_by_corpus(listings: Iterable[Listing]) -> list[list[Listing]]:
             )
         check_requests(requests)
     return list(groups.values())
+
+
+def _however_spelt(place: str) -> str:
+    return identity(place) if is_http(place) else os.path.realpath(place)
 
 
 def check_requests(requests: Mapping[str, Carve]) -> None:

@@ -57,6 +57,9 @@ def list_folder(storage: Any, url: str) -> Entries:
     for info in persistently(url, lambda: storage.ls(path_of(url), detail=True)):
         # A name that ends in a slash is the marker of an empty folder.
         if name := info["name"].rpartition("/")[2]:
+            # A listing describes the link, and a fetch what it leads to.
+            if info.get("islink") and storage.exists(info["name"]):
+                info = storage.info(info["name"])
             is_folder = info["type"] == "directory"
             if name in found and is_folder != (found[name] is None):
                 raise ArkwrightError(f"{below(url, name)}: is both a file and a folder")

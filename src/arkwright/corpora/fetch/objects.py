@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from arkwright.corpora.fetch.urls import (
     Interrupted,
     NotThere,
+    check_password,
     is_http,
     public,
     seconds_to_wait,
@@ -75,6 +76,7 @@ def as_listed(url: str, info: dict[str, Any]) -> RemoteFile:
 
 def look_up(url: str) -> RemoteFile | None:
     """None for a folder. Raises NotThere."""
+    check_password(url)
     if is_http(url):
         return persistently(url, lambda: _look_up_by_http(url))
     storage = filesystem(url)

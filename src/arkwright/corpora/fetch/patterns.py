@@ -3,7 +3,7 @@
 import math
 import re
 
-from arkwright.corpora.fetch.urls import is_http, public
+from arkwright.corpora.fetch.urls import check_password, is_http, public
 from arkwright.errors import ConfigError
 
 MAX_ALTERNATIVES = 100_000
@@ -40,11 +40,12 @@ def alternatives(pattern: str) -> list[str]:
 
 def check_url(url: str) -> str:
     """No message quotes it."""
-    host, _, path = public(url).partition("://")[2].partition("/")
+    check_password(url)
+    path = public(url).partition("://")[2].partition("/")[2]
     if not url.isprintable():
         raise ConfigError("a URL cannot hold control characters")
-    if not is_http(url) and (re.search(":.*@", host) or re.search(r"\?.*=", url)):
-        raise ConfigError("this kind of URL takes no password or query; they go in the environment")
+    if not is_http(url) and re.search(r"\?.*=", url):
+        raise ConfigError("this kind of URL takes no query; credentials go in the environment")
     if is_http(url) and "*" in path:
         raise ConfigError("an HTTP server cannot be listed; name its files, as in {000..127}.tar")
     if is_pattern(url):

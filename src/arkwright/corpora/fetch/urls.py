@@ -4,10 +4,12 @@ import os
 import re
 from urllib.parse import quote
 
-from arkwright.errors import ArkwrightError
+from arkwright.errors import ArkwrightError, ConfigError
 from arkwright.hashing import digest
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://)(?:([^/?#]*)@)?([^?#]*)(.*)", re.DOTALL)
+# A colon before the first slash that no port follows, and an @ anywhere after it.
+_PASSWORD = re.compile(r"[^:]*://[^/?#:\[]*:(?![0-9]+[/?#]).*@", re.DOTALL)
 _QUOTED_URL = re.compile(r"""https?://[^\s'"]+""")
 _LONGEST_WAIT_SECONDS = 600
 # The parts of a query that S3, Google, Azure and CloudFront change when a URL is signed anew.
@@ -66,6 +68,16 @@ def _without_query(url: str) -> tuple[str, str]:
 def public(location: str) -> str:
     """A configured place, fit for records. Only HTTP may carry secrets; elsewhere `?` is a glob."""
     return shown(location) if is_http(location) else location
+
+
+def check_password(url: str) -> None:
+    """Refuse one that `public` would leave in. Secret keys often hold a slash."""
+    if not _PASSWORD.match(url):
+        return
+    if not is_http(url):
+        raise ConfigError("this kind of URL takes no password; credentials go in the environment")
+    if "@" not in re.split("[/?#]", url.partition("://")[2])[0]:
+        raise ConfigError("in a URL's password, write / as %2F, ? as %3F and # as %23")
 
 
 def identity(url: str) -> str:
