@@ -75,7 +75,8 @@ def read_rows_at(path: Path, indices: Iterable[int]) -> dict[int, Row]:
 def read_matching(path: Path, column: str, value: str) -> list[Row]:
     """The rows whose text `column` is `value`. Unlike the rest, this does import pandas."""
     try:
-        with _opened(path), path.open("rb") as file:
+        # Not a file of Python's: a thread of Arrow's that let go of it late would abort the exit.
+        with _opened(path), pa.OSFile(bytes(path)) as file:
             return pq.read_table(file, filters=[(column, "==", value)]).to_pylist()
     except UnicodeEncodeError:  # a manifest holds only UTF-8
         return []
