@@ -3,9 +3,11 @@
 import json
 import random
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from select_support import check_choice, random_mix
 from workflow_support import read_jsonl, read_manifest
@@ -14,6 +16,7 @@ from arkwright.errors import ArkwrightError
 from arkwright.speech.plan.columns import joint_schema, read_columns
 from arkwright.speech.plan.files import Plan, read_keys, read_plan, read_rejected
 from arkwright.speech.plan.split import read_portions
+from arkwright.speech.select.given import KeyFinder, listed_at
 from arkwright.speech.select.jobs import select, write_shortlist
 from arkwright.speech.select.settings import SplitSettings
 from arkwright.store.job import Order
@@ -92,6 +95,11 @@ def test_only_clauses_that_need_audio_have_it_measured(project):
     assert choose(where="peak > 0", include="one").measured_chunks == 1
 
 
+def test_an_unknown_column_is_refused_with_those_that_there_are(project):
+    with pytest.raises(ArkwrightError, match=r"(?s)nearest is 'duration'.*bandwidth.*votes"):
+        choose(where="durration > 1")
+
+
 def test_a_small_subset_joins_its_chunks(project):
     assert len(choose(utterances=4).plan.chunks) <= 2
 
@@ -111,6 +119,28 @@ def test_details_give_the_value_that_decided(project):
     }
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "key,detail\nu01,too loud\nu02,\n",
+        ',split,Key\n0,train,"u01"\n1,train,sp0.9-u02\n',
+        'Heard by ear\n"u01";hum\nsp0.9-u02,,\n',
+        '{"key": "u01"}\n{"key": "u02"}\n',
+        "u01\tid\nu02\ten\n",
+    ],
+)
+def test_a_list_of_keys_may_be_a_table(project, content):
+    Path("bad").write_text(content)
+    assert choose(exclude="bad").details.keys() == {"u01", "u02"}
+
+
+def test_a_key_is_respelt_only_if_the_split_lacks_it(tmp_path):
+    keys = pa.array(["a", "a,b", "caf\xe9", "ne\u0301", "n\xe9"])
+    finder = KeyFinder("train", SimpleNamespace(keys=keys, root=ROOT), Plan(5, [1], [], []))
+    (tmp_path / "bad").write_text("a,b\ncafe\u0301\nne\u0301\n", "utf-8")
+    assert listed_at(finder, str(tmp_path / "bad")).tolist() == [0, 1, 2, 3, 0]
+
+
 def test_where_sees_what_the_manifest_holds(project):
     whole = read_manifest(ROOT / "train")
     for row in pd.read_parquet(ROOT / "store/plan/candidates/train.parquet").to_dict("records"):
@@ -120,7 +150,7 @@ def test_where_sees_what_the_manifest_holds(project):
 
 
 def test_faults_count_among_what_was_wanted_and_opened(project):
-    Path("bad").write_text("u33\nu21\n")
+    Path("bad").write_text("u33,lost\nu21\n")
     assert choose(utterances=13).plan.sample.share(2) == pytest.approx(1 / 66 + 65 / 66 / 13)
     assert choose(exclude="bad").plan.sample.share(1) == 0
 

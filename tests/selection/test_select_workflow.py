@@ -90,24 +90,32 @@ def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(project)
     assert "cannot make made/scores.csv" in project.fail("results/train/text")
 
 
-def test_a_pilot_opens_only_its_own_audio_and_a_bad_condition_none(tmp_path):
-    project, lines = Project(tmp_path), []
-    (tmp_path / "data").mkdir()
+def test_a_bad_condition_has_nothing_opened_or_heard_and_a_pilot_only_its_own(tmp_path):
+    project, said = Project(tmp_path), "her brother counted twenty barrels"
     write_corpus(tmp_path, "a", 1)
-    for number in range(100):
-        lines.append(f"k{number:02d} echo k{number:02d} >> opened; cat a/a0-000.wav |\n")
-    (tmp_path / "data/wav.scp").write_text("".join(lines))
-    split = {"sources": [{"format": "kaldi", "path": "data", "allow_pipes": True}]}
-    project.configure({"splits": {"train": split, "dev": split | {"select": {"measure": True}}}})
-    set_select(project, {"where": "durration > 1"})
-    message = project.fail("lists", "--keep-going")
-    assert "no column 'durration'; the nearest is 'duration'" in message and "bandwidth" in message
-    assert not (tmp_path / "opened").exists()
+    lines = (f"k{at:02d} echo k{at:02d} >> opened; cat a/a0-000.wav |\n" for at in range(100))
+    (tmp_path / "a/wav.scp").write_text("".join(lines))
+    piped = {"sources": [{"format": "kaldi", "path": "a", "allow_pipes": True}]}
+    pilot = piped | {"select": {"where": "key > 'k2'", "share": 0.05}}
+    heard = {"sources": [{"format": "folder", "path": "clips", "check": True}]}
+    splits = {"train": heard, "pilot": pilot, "dev": piped | {"select": {"measure": True}}}
+    project.configure({"recogniser": unloadable_model(project), "splits": splits})
+    for name, text in {"right": said, "swapped": "the harbour froze early"}.items():
+        record(project, f"clips/{name}.wav", [said])
+        (tmp_path / f"clips/{name}.txt").write_text(text)
+    set_select(project, {"where": "asr_wer < 0.3"})
+    assert "the nearest is 'asr_cer'" in project.fail("lists", "--keep-going")
+    assert not (tmp_path / "opened").exists() and not (project.results / "store/survey").exists()
 
-    project.configure(splits={"train": split | {"select": {"where": "key > 'k2'", "share": 0.05}}})
-    project.run("lists")
+    project.configure(splits={"train": heard, "pilot": pilot})
+    set_select(project, {"where": "asr_cer < 0.3 AND len(words) = 5 AND duration > 1"})
+    project.run("results/train/manifest.parquet", "results/pilot/manifest.parquet")
     opened = (tmp_path / "opened").read_text().split()
-    assert sorted(opened) == sorted(read_manifest(project.results / "train")) and len(opened) == 4
+    assert sorted(opened) == sorted(read_manifest(project.results / "pilot")) and len(opened) == 4
+    ((key, row),) = read_manifest(project.results / "train").items()
+    assert (key, row["asr_cer"], len(row["words"])) == ("right", 0, 5) and row["bandwidth"] > 3900
+    (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
+    assert reject["detail"].startswith("where: asr_cer < 0.3 (asr_cer = ")
 
 
 @pytest.fixture
@@ -156,24 +164,6 @@ def test_select_measures_a_split_that_was_not(measured, command):
     row = read_manifest(measured.results / "train")["u02"]
     same = " AND ".join(f"{it} = {row[it]}" for it in ("rms_db", "snr_db", "clipped_share"))
     assert "dev: keeps 1 of 4 utterances" in command("select", "--where", same)
-
-
-def test_where_sees_what_was_heard_and_is_tried_before_any_hearing(tmp_path):
-    project, said = Project(tmp_path), "her brother counted twenty barrels"
-    split = {"sources": [{"format": "folder", "path": "clips", "check": True}]}
-    project.configure({"recogniser": unloadable_model(project), "splits": {"train": split}})
-    for name, text in {"right": said, "swapped": "the harbour froze early"}.items():
-        record(project, f"clips/{name}.wav", [said])
-        (tmp_path / f"clips/{name}.txt").write_text(text)
-    set_select(project, {"where": "asr_wer < 0.3"})
-    assert "the nearest is 'asr_cer'" in project.fail("lists", "--keep-going")
-    assert not (project.results / "store/survey").exists()
-    set_select(project, {"where": "asr_cer < 0.3 AND len(words) = 5 AND duration > 1"})
-    project.run("lists")
-    ((key, row),) = read_manifest(project.results / "train").items()
-    assert (key, row["asr_cer"], len(row["words"])) == ("right", 0, 5) and row["bandwidth"] > 3900
-    (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
-    assert reject["detail"].startswith("where: asr_cer < 0.3 (asr_cer = ")
 
 
 def test_both_commands_read_results_of_the_release(tmp_path, capfd):

@@ -5,8 +5,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from arkwright.manifest.measures import MEASURES
+from arkwright.manifest.schema import SCHEMA
 from arkwright.manifest.sql import sealed_database
 from arkwright.manifest.typed import field_table
+from arkwright.report.survey.checks import CHECKS
 from arkwright.speech.select.condition import BadCondition, Condition, Names
 
 MANIFEST = pa.table(
@@ -45,6 +48,14 @@ def judge(text):
 )
 def test_conditions(text, kept):
     assert "".join(np.array(["a", "b", "c"])[judge(text).holds]) == kept
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda it: it.title)
+def test_the_conditions_that_the_report_offers_can_be_joined_by_and(check):
+    condition = Condition(f"false AND {check.where}")
+    names = condition.wants(Names([*SCHEMA.names, *MEASURES, "asr_cer"], [])).manifest
+    rows = pa.table({name: [None, 0.0, 1e6] for name in names})
+    assert not condition.judge(rows, pa.table({}), 3).holds.any()
 
 
 def test_many_rows_keep_their_order_and_their_reasons():

@@ -52,7 +52,7 @@ class Check(NamedTuple):
     describe: Callable[[float], str]
     """Puts a badness into words."""
     where: str
-    """For `select`: it keeps all but the suspects."""
+    """For `select`: it keeps all but the suspects, also when AND joins it to another."""
     needs_text: bool = False
     needs_column: str | None = None
     """One of `OPTIONAL_COLUMNS`."""
@@ -127,7 +127,7 @@ CHECKS = (
         lambda of: of.asr_cer >= _HIGH_ERROR_RATE,
         lambda of: of.asr_cer,
         lambda badness: f"asr_cer {badness:.2f}",
-        f"asr_cer < {_HIGH_ERROR_RATE} OR asr_cer IS NULL",
+        f"(asr_cer < {_HIGH_ERROR_RATE} OR asr_cer IS NULL)",
         needs_text=True,
         needs_column="asr_cer",
     ),

@@ -1,11 +1,10 @@
 """What users give to `select` in files: lists of keys, and tables of scores."""
 
 import logging
-import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 
 from arkwright.corpora.records import usual_role
 from arkwright.errors import ArkwrightError
-from arkwright.formats.delimited import DelimitedFile
+from arkwright.formats.delimited import DELIMITERS, DelimitedFile, split_quoted
 from arkwright.formats.jsonlines import read_objects
 from arkwright.formats.parquet import is_parquet, read_rows
 from arkwright.formats.tables import duplicate_key, read_keyed
@@ -39,15 +38,20 @@ class Scores(NamedTuple):
 class KeyFinder:
     def __init__(self, split: str, rows: Rows, plan: Plan) -> None:
         self.split, self.rows, self._plan = split, rows, plan
-        prefixes = sorted({perturbed("", speed) for speed in plan.speeds} - {""})
-        self._copy = f"^({'|'.join(map(re.escape, prefixes))})" if prefixes else None
+        self._prefixes = sorted({perturbed("", speed) for speed in plan.speeds} - {""})
 
-    def originals(self, keys: pa.Array) -> pa.Array:
-        """A speed copy's key stands for its original's."""
-        if self._copy is None:
-            return keys
-        plain = pc.replace_substring_regex(keys, self._copy, "", max_replacements=1)
-        return pc.if_else(pc.is_in(keys, self._known), keys, plain)
+    def respelt(self, keys: pa.Array, spell: Callable[[str], str]) -> pa.Array:
+        """Each key that the split lacks gives way to its other spelling, if the split has that."""
+        is_strange = pc.invert(pc.is_in(keys, self._known))
+        strangers = keys.filter(is_strange)
+        others = pa.array(map(spell, strangers.to_pylist()), pa.string())
+        found = pc.if_else(pc.is_in(others, self._known), others, strangers)
+        return pc.replace_with_mask(keys, is_strange, found)
+
+    def original(self, key: str) -> str:
+        """A speed copy's key stands for its original's. macOS lists file names decomposed."""
+        prefix = next(filter(key.startswith, self._prefixes), "")
+        return unicodedata.normalize("NFC", key.removeprefix(prefix))
 
     def places(self, keys: pa.Array) -> pa.Array:
         """For each row, the first place of its key in `keys`, or null."""
@@ -67,18 +71,25 @@ class KeyFinder:
         return pa.concat_arrays([self.rows.keys, pa.array(rejected, pa.string())])
 
 
-def listed_at(finder: KeyFinder, path: str) -> np.ndarray:
-    """For each row, the line that names it, or 0. What follows a key on its line is ignored."""
-    numbers, keys = [], []
-    for number, key, _ in read_keyed(path):
+def read_listed(finder: KeyFinder, path: str) -> tuple[pa.Array, np.ndarray]:
+    """The keys of a list as the split spells them, and their lines."""
+    numbers, words = [], []
+    for number, word, _ in _keyed(path) if _is_table(path) else read_keyed(path):
         numbers.append(number)
-        keys.append(key)
-    listed, lines = finder.originals(pa.array(keys, pa.string())), np.array(numbers, np.int64)
-    places = finder.places(listed)
+        words.append(word)
+    keys = finder.respelt(pa.array(words, pa.string()), finder.original)
+    keys = finder.respelt(keys, lambda word: finder.original(_first_cell(word)))
+    return keys, np.array(numbers, np.int64)
+
+
+def listed_at(finder: KeyFinder, path: str) -> np.ndarray:
+    """For each row, the line that names it, or 0."""
+    keys, lines = read_listed(finder, path)
     # A key may look like a note or a header, so those are passed over only if they match none.
-    is_key = np.array([not it.startswith(COMMENT_MARKS) and it != "key" for it in keys], bool)
-    finder.warn_of_strangers(path, listed.filter(is_key), lines[is_key])
-    return pa.array(lines).take(places).fill_null(0).to_numpy()
+    words = keys.to_pylist()
+    is_key = np.array([not it.startswith(COMMENT_MARKS) and it != "key" for it in words], bool)
+    finder.warn_of_strangers(path, keys.filter(is_key), lines[is_key])
+    return pa.array(lines).take(finder.places(keys)).fill_null(0).to_numpy()
 
 
 def join_scores(finder: KeyFinder, paths: list[str]) -> pa.Table:
@@ -100,23 +111,18 @@ def join_scores(finder: KeyFinder, paths: list[str]) -> pa.Table:
 
 
 def read_scores(path: str) -> Scores:
-    records, numbers, keys = _records(path), list[int](), list[str]()
-    if (first := next(records, None)) is None:
-        raise ArkwrightError(f"{path}: this table of scores has no rows")
-    names = sorted((it for it in first[1] if usual_role(it) == "key"), key=lambda it: it != "key")
-    if not names:
-        raise ArkwrightError(f"{path}: none of {', '.join(first[1])} is called `key`")
+    numbers, keys = list[int](), list[str]()
 
     def without_keys() -> Iterator[dict[str, Any]]:
-        for number, record in chain([first], records):
-            if type(key := record.pop(names[0], None)) not in (str, int) or key == "":
-                raise ArkwrightError(f"{path}:{number}: the key must be text, not {key!r:.60}")
+        for number, key, record in _keyed(path):
             numbers.append(number)
-            keys.append(str(key))
+            keys.append(key)
             record.pop("", None)  # pandas's row numbers
             yield record
 
     table, given = typed_table(without_keys()), pa.array(keys, pa.string())
+    if not keys:
+        raise ArkwrightError(f"{path}: this table of scores has no rows")
     if not table.num_columns:
         raise ArkwrightError(f"{path}: this table of scores has no column besides its keys")
     if pc.count_distinct(given).as_py() < len(keys):
@@ -128,7 +134,7 @@ def read_scores(path: str) -> Scores:
 
 def _by_row(finder: KeyFinder, path: str, scores: Scores) -> pa.Table:
     given, lines, table = scores
-    originals = finder.originals(given)
+    originals = finder.respelt(given, finder.original)
     places = pc.coalesce(finder.places(given), finder.places(originals))
     if len(places) and places.null_count == len(places):
         raise ArkwrightError(
@@ -139,13 +145,41 @@ def _by_row(finder: KeyFinder, path: str, scores: Scores) -> pa.Table:
     return table.take(places)
 
 
+def _is_table(path: str) -> bool:
+    if is_parquet(path) or is_workbook(path):
+        return True
+    line = _first_line(path)
+    cells = (cell for mark in DELIMITERS for cell, _ in split_quoted(line, mark))
+    return line.startswith('{"') or any(it.strip().lower() == "key" for it in cells)
+
+
+def _first_line(path: str) -> str:
+    lines = (line for _, line in read_lines(path) if not line.startswith(COMMENT_MARKS))
+    return next(lines, "").lstrip()
+
+
+def _first_cell(line: str) -> str:
+    return min((split_quoted(line, mark)[0][0] for mark in DELIMITERS), key=len)
+
+
+def _keyed(path: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """The line, key and other cells of each row of a table."""
+    name = None
+    for number, record in _records(path):
+        if name is None:
+            if not (names := [it for it in record if usual_role(it) == "key"]):
+                raise ArkwrightError(f"{path}: none of {', '.join(record)} is called `key`")
+            name = min(names, key=lambda it: it.lower() != "key")
+        if type(key := record.pop(name, None)) not in (str, int) or key == "":
+            raise ArkwrightError(f"{path}:{number}: the key must be text, not {key!r:.60}")
+        yield number, str(key), record
+
+
 def _records(path: str) -> Iterator[Record]:
     if is_parquet(path):
         return enumerate(read_rows(path), 1)
-    if not is_workbook(path):
-        lines = (line for _, line in read_lines(path) if not line.startswith(COMMENT_MARKS))
-        if next(lines, "").lstrip().startswith("{"):
-            return read_objects(path)
+    if not is_workbook(path) and _first_line(path).startswith("{"):
+        return read_objects(path)
     return _table_records(path)
 
 

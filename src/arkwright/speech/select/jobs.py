@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 
 from arkwright.config.select import SUBSETS, SelectOptions
 from arkwright.errors import ArkwrightError
-from arkwright.formats.tables import read_keyed
 from arkwright.manifest.heard import HEARD
 from arkwright.manifest.measures import MEASURES
 from arkwright.manifest.rejects import Sample
@@ -24,7 +23,7 @@ from arkwright.speech.plan.split import join
 from arkwright.speech.select import clauses
 from arkwright.speech.select.choice import Choice
 from arkwright.speech.select.condition import BadCondition, Condition, Names
-from arkwright.speech.select.given import KeyFinder, join_scores, read_scores
+from arkwright.speech.select.given import KeyFinder, join_scores, read_listed, read_scores
 from arkwright.speech.select.narrow import narrow
 from arkwright.speech.select.rows import NEED_AUDIO, Rows
 from arkwright.speech.select.settings import Selection
@@ -54,7 +53,8 @@ def write_shortlist(
 ) -> None:
     """A plan of the chunks to measure. It tries `where` first, on what is known without audio."""
     plan = join(job.root, split, portions)
-    choice = _listed(job.root, selection, split, plan)
+    finder = KeyFinder(split, Rows(job.root, plan.chunks, selection.framing), plan)
+    choice = _listed(finder, selection.options)
     is_in, rows = choice.is_in, choice.rows
     needs_audio = selection.options.needs_audio or "audio" in selection.unshared
     if (text := selection.options.where) is not None and len(rows):
@@ -75,8 +75,9 @@ def select(
 ) -> Plan:
     """`shortlist` has one path, if the split has one. `evaluation` are manifests."""
     plan, options = join(job.root, split, portions), selection.options
-    choice = _listed(job.root, selection, split, plan)
-    rows = choice.rows
+    rows = Rows(job.root, plan.chunks, selection.framing)
+    finder = KeyFinder(split, rows, plan)
+    choice = _listed(finder, options)
     wanted = choice.is_in
     for measured in map(read_plan, shortlist):
         records = chunk_records(job.root, selection.measured, measured)
@@ -107,15 +108,14 @@ def select(
     chunks, rejects = narrow(job, choice, sources, added, selection.chunk_utterances)
     job.record.facts = Selected(steps=choice.steps())
     opened = wanted if rows.measured else choice.is_in
-    sample = _sample(job.root, plan, options, int(wanted.sum()), int(opened.sum()))
+    sample = _sample(finder, plan, options, int(wanted.sum()), int(opened.sum()))
     return plan._replace(chunks=chunks, rejects=[*plan.rejects, *rejects], sample=sample)
 
 
-def _listed(root: Path, selection: Selection, split: str, plan: Plan) -> Choice:
+def _listed(finder: KeyFinder, options: SelectOptions) -> Choice:
     """With the scores joined, and `include` and `exclude` applied."""
-    rows, options = Rows(root, plan.chunks, selection.framing), selection.options
-    choice, finder = Choice(rows), KeyFinder(split, rows, plan)
-    rows.scores = join_scores(finder, options.scores)
+    choice = Choice(finder.rows)
+    finder.rows.scores = join_scores(finder, options.scores)
     if options.include:
         clauses.include(choice, finder, options.include)
     for path in options.exclude:
@@ -158,14 +158,16 @@ def _write_candidates(job: Job[Any], choice: Choice, path: Path) -> None:
             file.write_table(part.table(schema.names).filter(is_in[part.span]))
 
 
-def _sample(root: Path, plan: Plan, options: SelectOptions, wanted: int, opened: int) -> Sample:
+def _sample(
+    finder: KeyFinder, plan: Plan, options: SelectOptions, wanted: int, opened: int
+) -> Sample:
     """`wanted` rows passed `include` and `exclude`, and the audio of `opened` is decoded."""
-    early = list(read_rejected(root, plan.rejects))
+    early = list(read_rejected(finder.rows.root, plan.rejects))
     keys = {it.key for it in early}
     if early and options.include:
-        keys &= {key for path in options.include for _, key, _ in read_keyed(path)}
+        keys &= {key for path in options.include for key in read_listed(finder, path)[0].tolist()}
     if early:
-        keys -= {key for path in options.exclude for _, key, _ in read_keyed(path)}
+        keys -= {key for path in options.exclude for key in read_listed(finder, path)[0].tolist()}
     # A bad entry's key may be a stand-in, which no list of wanted keys could name.
     counted = [it.reason for it in early if it.key in keys or it.reason == Reason.BAD_ENTRY]
     total = max(wanted + len(counted), 1)
