@@ -28,6 +28,8 @@ def around_dag():
     events.append([it for job in dag.jobs for it in hooks.inputs_without_a_rule(dag, job)])
 
 def why_redo(job):
+    if job.is_checkpoint:
+        return None
     note = Path("out/note")
     return None if note.exists() and note.read_text() == config["word"] else "Another word"
 
@@ -44,8 +46,14 @@ checkpoint cut:
     output: "out/parts"
     shell: "cp {input} {output}; echo cut >> ran"
 
+checkpoint pick:
+    input: "out/parts"
+    output: "out/picked"
+    params: ours=True
+    shell: "cp {input} {output}; echo pick >> ran"
+
 rule count:
-    input: lambda wildcards: checkpoints.cut.get().output[0]
+    input: lambda wildcards: checkpoints.pick.get().output[0]
     output: "out/count"
     params: ours=config["word"]
     shell: "printf {params.ours} | tee out/note > {output}; echo count >> ran # WORDING"
@@ -62,7 +70,7 @@ def toy(tmp_path):
     (tmp_path / "Snakefile").write_text(TOY)
     (tmp_path / "source").touch()
     toy = OwnProject(tmp_path)
-    assert ran(toy, "a") == ["cut", "count", "theirs"]
+    assert ran(toy, "a") == ["cut", "pick", "count", "theirs"]
     return toy
 
 
@@ -83,6 +91,10 @@ def test_a_record_alone_decides_and_the_rules_downstream_follow(toy):
     shutil.rmtree(toy.folder / ".snakemake")
     assert ran(toy, "b") == ["count", "theirs"]
     assert (toy.folder / "model").read_text() == "b"
+
+
+def test_a_checkpoint_that_was_waited_for_runs_though_its_input_came_out_the_same(toy):
+    assert ran(toy, "b", "-R", "cut") == ["cut", "pick", "count", "theirs"]
 
 
 def test_a_dry_run_is_known_for_one_and_gives_the_reason(toy):

@@ -141,18 +141,25 @@ def _add_rerun_trigger(dag: Any, persistence: Any, hooks: Hooks) -> None:
     update_needrun, has_metadata = dag.update_needrun, persistence.has_metadata
     input_checksums = persistence.input_checksums
     judged: set[Any] = set()
+    awaited: set[str] = set()
+
+    def why_awaited(job: Any) -> str | None:
+        """If a checkpoint dropped out, the jobs after it would start without their inputs."""
+        return None if awaited.isdisjoint(job.output) else "Other jobs wait for this checkpoint"
 
     async def update_needrun_by_records(**options: Any) -> None:
         # A job that waited for a checkpoint comes back as a new one, and is judged again.
         fresh = [job for job in dag.jobs if job not in judged and hooks.has_record(job)]
         for job in fresh:
             judged.add(job)
-            if not dag.finished(job) and (why := hooks.why_redo(job)):
+            if not dag.finished(job) and (why := hooks.why_redo(job) or why_awaited(job)):
                 dag._reason[job] = _Outdated(why)
         await update_needrun(**options)
         for job in filter(judged.__contains__, dag.jobs):
             dag.reason(job).no_metadata = False
-        hooks.on_update(list(dag.needrun_jobs()))
+        jobs = list(dag.needrun_jobs())
+        awaited.update(file for job in jobs if job.is_checkpoint for file in job.output)
+        hooks.on_update(jobs)
 
     def checksums_unless_ours(job: Any, file: str) -> set[str | None]:
         """A list that was written again may have its old bytes, and point to new data."""
