@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from workflow_support import noise, write_wav
+
 CONDITIONS = {
     "votes >= 3": lambda it: (it["votes"] or 0) >= 3,
     "duration < 0.72 AND (votes < 10 OR votes IS NULL)": (
@@ -20,6 +22,15 @@ COMPARED = {
     "sentences": "text",
     "audio": "audio_hash",
 }
+
+
+def piped(folder, select):
+    """A split of 100 entries, each of which adds its key to the file `opened`."""
+    write_wav(folder / "piped/a.wav", noise([2, 0]))
+    lines = (f"k{at:02d} echo k{at:02d} >> opened; cat piped/a.wav |\n" for at in range(100))
+    (folder / "piped/wav.scp").write_text("".join(lines))
+    source = {"format": "kaldi", "path": "piped", "allow_pipes": True}
+    return {"sources": [source], "select": select}
 
 
 def random_mix(random, keys, folder, chance=0.5):

@@ -1,8 +1,8 @@
 import csv
-import shutil
 
 import numpy as np
 import pytest
+from select_support import piped
 from workflow_support import WORDS, Project, noise, write_corpus, write_jsonl, write_wav
 
 COUNT = 60
@@ -43,17 +43,10 @@ def measured(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("selection"))
     train = {"sources": write_sources(project.folder), "speed_perturb": [0.9, 1]}
     dev = {"sources": [{"format": "jsonl", "path": "dev.jsonl"}]}
-    splits = {"train": train | {"select": {"measure": True}}, "dev": dev}
+    pilot = piped(project.folder, {"where": "key > 'k2'", "share": 0.05})
+    splits = {"train": train | {"select": {"measure": True}}, "dev": dev, "pilot": pilot}
     project.configure(
-        {"splits": splits, "chunks": {"utterances": 16}, "filter": {"max_rejected": 1}}
+        {"splits": splits, "chunks": {"utterances": 30}, "filter": {"max_rejected": 1}}
     )
-    project.run("lists")
+    project.run(*(f"results/{it}/manifest.parquet" for it in splits))
     return project
-
-
-@pytest.fixture
-def project(measured, tmp_path, monkeypatch):
-    """A copy of it to work in."""
-    shutil.copytree(measured.folder, tmp_path, symlinks=True, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    return Project(tmp_path)

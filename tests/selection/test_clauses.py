@@ -2,6 +2,8 @@
 
 import json
 import random
+import shutil
+from contextlib import chdir
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -24,6 +26,15 @@ from arkwright.store.records import read_record
 from arkwright.store.script import make_job
 
 ROOT = Path("results")
+
+
+@pytest.fixture(scope="module")
+def project(measured, tmp_path_factory):
+    """One copy serves all, as no choice depends on an earlier one."""
+    folder = tmp_path_factory.mktemp("clauses")
+    shutil.copytree(measured.folder, folder, symlinks=True, dirs_exist_ok=True)
+    with chdir(folder):
+        yield
 
 
 class Chosen(NamedTuple):
@@ -100,6 +111,13 @@ def test_an_unknown_column_is_refused_with_those_that_there_are(project):
         choose(where="durration > 1")
 
 
+def test_a_new_threshold_renames_only_the_chunk_whose_members_change(project):
+    Path("s.csv").write_text("key,mos\nu01,1\nu02,2\nu40,1\n")
+    plans = (choose(scores="s.csv", where=f"(mos < {it}) IS NOT TRUE").plan for it in (1.5, 2.5))
+    loose, strict = ({chunk.audio for chunk in plan.chunks} for plan in plans)
+    assert len(strict - loose) == 1 and len(strict) > 2
+
+
 def test_a_small_subset_joins_its_chunks(project):
     assert len(choose(utterances=4).plan.chunks) <= 2
 
@@ -141,9 +159,9 @@ def test_a_key_is_respelt_only_if_the_split_lacks_it(tmp_path):
     assert listed_at(finder, str(tmp_path / "bad")).tolist() == [0, 1, 2, 3, 0]
 
 
-def test_where_sees_what_the_manifest_holds(project):
-    whole = read_manifest(ROOT / "train")
-    for row in pd.read_parquet(ROOT / "store/plan/candidates/train.parquet").to_dict("records"):
+def test_where_sees_what_the_manifest_holds(measured):
+    whole, path = read_manifest(measured.results / "train"), "store/plan/candidates/train.parquet"
+    for row in pd.read_parquet(measured.results / path).to_dict("records"):
         assert all(whole[row["key"]][name] == it for name, it in row.items() if not pd.isna(it))
     assert whole["u04"]["rms_db"] == whole["sp0.9-u04"]["rms_db"] == pytest.approx(-25.5, abs=0.2)
     assert whole["u01"]["rms_db"] == pytest.approx(-31.5, abs=0.2)

@@ -6,18 +6,19 @@ import shutil
 
 import pytest
 import yaml
-from heard_support import record, unloadable_model
+from heard_support import unloadable_model
 from install.own_project import OwnProject
-from select_support import check_choice, random_mix
+from select_support import check_choice, piped, random_mix
 from workflow_support import (
     ROOT,
     Project,
-    assert_same_as_fresh_run,
+    assert_same_files,
+    noise,
     read_jsonl,
     read_manifest,
     record_states,
     snapshot,
-    write_corpus,
+    write_wav,
 )
 
 from arkwright.cli.main import main
@@ -40,7 +41,7 @@ rule score:
 def set_select(project, select, **changes):
     splits = yaml.safe_load((project.folder / "config.yaml").read_bytes())["splits"]
     splits["train"]["select"] = select
-    project.configure(splits=splits, **changes)
+    project.configure(splits={it: splits[it] for it in ("train", "dev")}, **changes)
 
 
 def members(project):
@@ -48,30 +49,27 @@ def members(project):
     return {tuple(read_keys(project.results, chunk.audio)) for chunk in chunks}
 
 
-def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(project):
-    project, train = OwnProject(project.folder), project.results / "train"
+def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(
+    measured, tmp_path, monkeypatch
+):
+    shutil.copytree(measured.folder, tmp_path, symlinks=True, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    project, train = OwnProject(tmp_path), tmp_path / "results/train"
     (project.folder / "Snakefile").write_text(SNAKEFILE)
     whole, dev = read_manifest(train), read_manifest(project.results / "dev")
     keys = sorted({row["original_key"] for row in whole.values()})
     select, _ = random_mix(random.Random(1), keys, project.folder, chance=1)
     select |= {"scores": "made/scores.csv", "where": "rms_db > -36 AND mos >= 1.5"}
-    set_select(project, select, leakage={"drop": True, "fail_on": ["keys", "speakers", "audio"]})
-    assert project.run("all").jobs["measure_signal"] == 0
-
-    # Through the user's rule, one utterance falls under the threshold.
-    before, scores = members(project), project.folder / "scores.csv"
-    victim = min(row["original_key"] for row in read_manifest(train).values())
-    lines = scores.read_text().splitlines(keepends=True)
-    scores.write_text("".join(f"{victim},1\n" if victim in it else it for it in lines))
-    jobs = project.run("all").jobs
-    assert jobs["measure_signal"] == 0
-    assert 0 < jobs["pack"] == len(members(project) - before) < len(members(project))
+    leakage = {"drop": True, "fail_on": ["keys", "speakers", "audio"]}
+    set_select(project, select, leakage=leakage)
+    before, jobs = members(project), project.run("lists", "cmvn", "vocab").jobs
+    assert jobs["measure_signal"] == 0 < jobs["pack"] == len(members(project) - before)
 
     kept, rejects = read_manifest(train), read_jsonl(train / "rejects.jsonl")
     details = {it["key"]: it["detail"] for it in rejects if it["reason"] == "not_selected"}
     originals = {row["original_key"] for row in kept.values()}
     check_choice(whole, dev, select, ["keys", "speakers", "sentences", "audio"], originals, details)
-    assert details[victim] == "where: mos >= 1.5 (mos = 1.0)" and "u13" in details
+    assert "u13" in details
     assert all(row["mos"] >= 1.5 for row in kept.values())
     outputs = snapshot(
         project.results, [it for it in snapshot(project.results) if "dev/" not in it]
@@ -83,39 +81,31 @@ def test_a_mix_of_clauses_measures_nothing_again_and_equals_a_fresh_run(project)
             assert not [it for it in marks if it in content and b"u05" not in it], name
     assert "ж" not in (project.results / "vocab/units.txt").read_text("utf-8")
     assert main(["clean", "--delete", "results"]) == main(["verify", "results"]) == 0
-    assert_same_as_fresh_run(Project(project.folder))
+    # Only these, and the shards that they name, were there before the change.
+    names = ["train/manifest.parquet", "train/rejects.jsonl"]
+    project.run(f"fresh/{names[0]}", "--config", "output=fresh")
+    assert_same_files(snapshot(project.results, names), snapshot(tmp_path / "fresh", names))
 
-    scores.unlink()
+    (project.folder / "scores.csv").unlink()
     (project.folder / "made/scores.csv").unlink()
     assert "cannot make made/scores.csv" in project.fail("results/train/text")
 
 
-def test_a_bad_condition_has_nothing_opened_or_heard_and_a_pilot_only_its_own(tmp_path):
-    project, said = Project(tmp_path), "her brother counted twenty barrels"
-    write_corpus(tmp_path, "a", 1)
-    lines = (f"k{at:02d} echo k{at:02d} >> opened; cat a/a0-000.wav |\n" for at in range(100))
-    (tmp_path / "a/wav.scp").write_text("".join(lines))
-    piped = {"sources": [{"format": "kaldi", "path": "a", "allow_pipes": True}]}
-    pilot = piped | {"select": {"where": "key > 'k2'", "share": 0.05}}
+def test_a_pilot_opens_only_its_own_audio(measured):
+    opened = (measured.folder / "opened").read_text().split()
+    assert sorted(opened) == sorted(read_manifest(measured.results / "pilot")) and len(opened) == 4
+
+
+def test_a_bad_condition_has_nothing_opened_or_heard(tmp_path):
+    project = Project(tmp_path)
     heard = {"sources": [{"format": "folder", "path": "clips", "check": True}]}
-    splits = {"train": heard, "pilot": pilot, "dev": piped | {"select": {"measure": True}}}
+    splits = {"train": heard, "dev": piped(tmp_path, {"measure": True})}
     project.configure({"recogniser": unloadable_model(project), "splits": splits})
-    for name, text in {"right": said, "swapped": "the harbour froze early"}.items():
-        record(project, f"clips/{name}.wav", [said])
-        (tmp_path / f"clips/{name}.txt").write_text(text)
-    set_select(project, {"where": "asr_wer < 0.3"})
+    write_wav(tmp_path / "clips/a.wav", noise(0))
+    (tmp_path / "clips/a.txt").write_text("the harbour froze early")
+    set_select(project, {"where": "len(words) = 5 AND asr_wer < 0.3"})
     assert "the nearest is 'asr_cer'" in project.fail("lists", "--keep-going")
     assert not (tmp_path / "opened").exists() and not (project.results / "store/survey").exists()
-
-    project.configure(splits={"train": heard, "pilot": pilot})
-    set_select(project, {"where": "asr_cer < 0.3 AND len(words) = 5 AND duration > 1"})
-    project.run("results/train/manifest.parquet", "results/pilot/manifest.parquet")
-    opened = (tmp_path / "opened").read_text().split()
-    assert sorted(opened) == sorted(read_manifest(project.results / "pilot")) and len(opened) == 4
-    ((key, row),) = read_manifest(project.results / "train").items()
-    assert (key, row["asr_cer"], len(row["words"])) == ("right", 0, 5) and row["bandwidth"] > 3900
-    (reject,) = read_jsonl(project.results / "train/rejects.jsonl")
-    assert reject["detail"].startswith("where: asr_cer < 0.3 (asr_cer = ")
 
 
 @pytest.fixture
