@@ -27,9 +27,9 @@ def read_rows(path: str) -> Iterator[dict[str, Any]]:
 
     try:
         with open(path, "rb") as file:
-            table = pq.ParquetFile(file)
+            table = pq.ParquetFile(file, pre_buffer=False)
             binary = [it.name for it in table.schema_arrow if str(it.type).endswith("binary")]
-            for batch in table.iter_batches(_BATCH_ROWS):
+            for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
                 rows = batch.to_pylist()
                 for name in binary:
                     for row in rows:

@@ -73,13 +73,17 @@ def read_rows_at(path: Path, indices: Iterable[int]) -> dict[int, Row]:
 
 
 def read_matching(path: Path, column: str, value: str) -> list[Row]:
-    """The rows whose text `column` is `value`. Unlike the rest, this does import pandas."""
-    try:
-        # Not a file of Python's: a thread of Arrow's that let go of it late would abort the exit.
-        with _opened(path), pa.OSFile(bytes(path)) as file:
-            return pq.read_table(file, filters=[(column, "==", value)]).to_pylist()
-    except UnicodeEncodeError:  # a manifest holds only UTF-8
-        return []
+    """The rows whose text `column` is `value`."""
+    # Not by `pq.read_table`, one of whose threads may outlive Python and abort the exit.
+    rows = []
+    with _opened(path) as file:
+        for group in range(file.num_row_groups):
+            values = file.read_row_group(group, [column], use_threads=False)[0].to_pylist()
+            if value in values:
+                table = file.read_row_group(group, use_threads=False)
+                found = (at for at, it in enumerate(values) if it == value)
+                rows += [table.slice(at, 1).to_pylist()[0] for at in found]
+    return rows
 
 
 def take_rows(table: Any, indices: Sequence[int] | np.ndarray) -> Any:
