@@ -8,7 +8,6 @@ min_version("9.20")
 include: "workflow/rules/common.smk"
 include: "workflow/rules/sources.smk"
 include: "workflow/rules/plan.smk"
-include: "workflow/rules/recognition.smk"
 include: "workflow/rules/lists.smk"
 include: "workflow/rules/shards.smk"
 include: "workflow/rules/features.smk"
@@ -19,6 +18,22 @@ include: "workflow/rules/parallel.smk"
 include: "workflow/rules/export.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/publish.smk"
+
+
+# Only where they are used, as a Snakefile that includes this one may have rules of their names.
+if any(group[0].options.listed_url for group in speech_sources.groups.values()):
+
+    include: "workflow/rules/urls.smk"
+
+
+if selections.shortlisted:
+
+    include: "workflow/rules/select.smk"
+
+
+if speech_sources.heard:
+
+    include: "workflow/rules/recognition.smk"
 
 
 rule all:

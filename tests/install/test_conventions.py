@@ -32,12 +32,15 @@ def test_the_schema_takes_the_examples_but_no_unknown_key(path):
 def test_the_only_lint_is_that_rules_have_no_environments_of_their_own(tmp_path):
     """They could not use one: jobs run in Snakemake's Python, whose Arkwright planned them."""
     project = Project(tmp_path, yaml.safe_load((ROOT / "config/config.yaml").read_bytes()))
-    project.configure(export={"audio": {}})  # its rules are there only then
-    lints = re.findall(r"^ +\* (.*):$", project.attempt("--lint").output, re.MULTILINE)
-    assert set(lints) == {NO_ENVIRONMENT}
-
     commands = project.run("--dry-run", "--printshellcmds", "plan").output
     assert re.search(rf"Shell command: (\w+=\d+ )*{re.escape(sys.executable)} ", commands)
+
+    # The rules of these are there only when they are used.
+    source = {"format": "folder", "path": tmp_path.as_uri(), "segment": {"by": "voice"}}
+    splits = {"train": {"sources": [source], "select": {"measure": True}}}
+    project.configure(splits=splits, export={"audio": {}}, publish={"to": tmp_path.as_uri() + "2"})
+    lints = re.findall(r"^ +\* (.*):$", project.attempt("--lint").output, re.MULTILINE)
+    assert set(lints) == {NO_ENVIRONMENT}
     rules = "".join(path.read_text() for path in (ROOT / "workflow/rules").glob("*.smk"))
     shells = [part.split()[0] for part in rules.split("shell:")[1:]]
     assert len(shells) <= len(lints)  # a loop makes several rules of one

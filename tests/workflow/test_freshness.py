@@ -90,6 +90,12 @@ def test_every_public_file_has_a_rule(demo_results, tmp_path):
     Project(tmp_path).run("--dry-run", *public)
 
 
+RULES_OF_UNUSED_FEATURES = (
+    *("export", "publish", "fetch", "mirror", "decompress"),
+    *("select", "shortlist", "survey", "recognise", "segment"),
+)
+
+
 def test_a_users_rule_in_a_project_made_by_init(tmp_path):
     assert main(["init", str(tmp_path / "mine")]) == 0
     project = OwnProject(tmp_path / "mine")
@@ -100,6 +106,8 @@ def test_a_users_rule_in_a_project_made_by_init(tmp_path):
     with (project.folder / "Snakefile").open("a") as snakefile:
         snakefile.write(f'\nrule mine:\n    input: {wanted}\n    output: "model"\n')
         snakefile.write('    shell: "cat {input} $(cat {input[0]}) > {output}"\n')
+        for name in RULES_OF_UNUSED_FEATURES:
+            snakefile.write(f'\nrule {name}:\n    input: "model"\n')
     model = project.folder / "model"
     project.run("model")
     first, made = model.read_bytes(), model.stat().st_mtime_ns
