@@ -26,7 +26,7 @@ if any(group[0].options.listed_url for group in speech_sources.groups.values()):
     include: "workflow/rules/urls.smk"
 
 
-if selections.shortlisted:
+if selections.is_used:
 
     include: "workflow/rules/select.smk"
 

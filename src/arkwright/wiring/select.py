@@ -36,6 +36,11 @@ class Selections:
         for name in self.shortlisted if flow.workflow.is_main_process else ():
             _check_syntax(name, self._options[name].where)
 
+    @property
+    def is_used(self) -> bool:
+        given = (it.model_dump(exclude_defaults=True) for it in self._options.values())
+        return any(given) or any(map(self._unshared, self._options))
+
     def settings(self, wildcards: Any) -> dict[str, Any] | None:
         config, unshared = self._flow.config, self._unshared(wildcards.split)
         options = self._options[wildcards.split].model_dump(exclude_defaults=True)
