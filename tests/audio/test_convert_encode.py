@@ -22,6 +22,14 @@ def test_every_16_bit_value_survives_floats():
     np.testing.assert_array_equal(to_int16(to_float(values)), values)
 
 
+def test_rounding_is_numpys_at_and_beside_every_half():
+    halves = ((np.arange(-33000, 33000) + 0.5) / 32768).astype(np.float32)
+    others = np.float32([1e-30, -1e-30, -0.0, 400, -400, 3e38, -np.inf])
+    floats = np.concatenate([halves, np.nextafter(halves, 9), np.nextafter(halves, -9), others])
+    expected = np.rint(floats.astype(np.float64) * 32768).clip(-32768, 32767)
+    np.testing.assert_array_equal(to_int16(floats), expected)
+
+
 def test_rounding_and_saturation():
     floats = np.array([0.4, 0.6, -0.6, 32767.9, 90000, -90000]) / 32768
     assert to_int16(floats).tolist() == [0, 1, -1, 32767, 32767, -32768]

@@ -33,9 +33,10 @@ def to_int16(samples: np.ndarray) -> np.ndarray:
     """Round and saturate floats in [-1, 1]; int16 comes back untouched."""
     if samples.dtype == np.int16:
         return samples
-    scaled = to_float(samples) * np.float32(FULL_SCALE)
-    np.rint(scaled, out=scaled)
-    return scaled.clip(-FULL_SCALE, FULL_SCALE - 1, out=scaled).astype(np.int16)
+    # From 256 to 512, floats lie 1 / FULL_SCALE apart: the sum rounds, and ends in the 16 bits.
+    floats = to_float(samples).clip(np.float32(-1), np.float32(1 - 1 / FULL_SCALE))
+    floats += np.float32(384)
+    return floats.view(np.int32).astype(np.int16)
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:
