@@ -201,6 +201,25 @@ def test_an_output_survives_writes_that_stop_short(tmp_path, monkeypatch):
     assert (tmp_path / "f").read_bytes() == b"".join(parts)
 
 
+@pytest.mark.skipif(not hasattr(os, "posix_fadvise"), reason="only Linux takes such advice")
+def test_a_bulk_output_is_whole_though_the_system_refuses_to_drop_it(tmp_path, monkeypatch):
+    asked, is_asked = [], threading.Event()
+
+    def refuse(file, start, size, advice):
+        asked.append((os.fstat(file).st_size >= size > 0, advice))
+        is_asked.set()
+        raise OSError("not on this file system")
+
+    monkeypatch.setattr(os, "posix_fadvise", refuse)
+    block, output = random.Random(0).randbytes(1 << 20), Output(tmp_path / "f", is_bulk=True)
+    for _ in range(9):
+        output.write(block)
+    output.flush()
+    assert is_asked.wait(60)
+    assert asked == [(True, os.POSIX_FADV_DONTNEED)]
+    assert (tmp_path / "f").read_bytes() == block * 9
+
+
 def test_only_idle_cores_are_borrowed_and_the_order_is_kept(monkeypatch):
     monkeypatch.setattr(cores, "_seats", None)  # restored afterwards
     monkeypatch.setattr(cores, "_LEAST_SECONDS", -1)

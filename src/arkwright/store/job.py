@@ -1,7 +1,7 @@
 """One run of one rule: its typed settings, its named files, and writes that are recorded."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,6 +41,8 @@ class Order(NamedTuple):
     output: dict[str, str | list[str]]
     given: dict[str, Any]
     """The states, as the run began, of the user's files that the job reads."""
+    follower: Sequence[Any] | None = None
+    """The order of a job that waits for this one, and whose work this one may do in passing."""
 
 
 class Superseded(Exception):
@@ -55,6 +57,7 @@ class Job(Generic[S]):
         self.wildcards = SimpleNamespace(**order.wildcards)
         self.input, self.output = _as_paths(order.input), _as_paths(order.output)
         self.record, self.record_path = Record(order.step, order.stage), Path(order.record)
+        self.follower = Order(*order.follower) if order.follower else None
         self._used: set[str] = set()
         self._given = order.given
         self.is_gathering = self.record_path.suffix != RECORD_SUFFIX
@@ -69,9 +72,10 @@ class Job(Generic[S]):
         return beside(self.record_path, suffix)
 
     @contextmanager
-    def create(self, path: Path) -> Iterator[Output]:
+    def create(self, path: Path, is_bulk: bool = False) -> Iterator[Output]:
+        """A file that `is_bulk` is not read again soon, and so need not stay in memory."""
         with self._replacing(path) as partial:
-            output = Output(partial)
+            output = Output(partial, is_bulk)
             yield output
             output.flush()
         self.record.files[self.relative(path)] = (output.size, output.checksum.hexdigest())

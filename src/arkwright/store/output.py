@@ -8,6 +8,8 @@ from typing import Any
 
 import xxhash
 
+from arkwright.store.page_cache import WriteBehind
+
 _BUFFER_BYTES = 1 << 19
 _MOST_PARTS = 1024
 
@@ -15,12 +17,13 @@ _MOST_PARTS = 1024
 class Output:
     """It holds no descriptor, so a job may have any number of them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, is_bulk: bool = False) -> None:
         self.size = 0
         self.checksum = xxhash.xxh3_64()
         self._path = path
         self._pending: list[memoryview] = []
         self._written = 0
+        self._behind = WriteBehind() if is_bulk else None
         path.touch()
 
     def write(self, *parts: Any) -> None:
@@ -55,5 +58,7 @@ class Output:
                 del pending[:whole]
                 if written:
                     pending[0] = pending[0][written:]
+            if self._behind is not None:
+                self._behind.follow(file, self._written)
         finally:
             os.close(file)

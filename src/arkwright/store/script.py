@@ -71,7 +71,7 @@ def start_job(settings: type[S], builds_tables: bool = False) -> Iterator[Job[S]
         if job.is_gathering:
             gc.disable()  # it would scan millions of rows again and again, and find no cycles
         yield job
-        job.record.seconds = time.monotonic() - started
+        job.record.seconds += time.monotonic() - started
         job.record.peak_memory_mb = peak_memory_mb()
         job.save_record()
         remove(error_file)

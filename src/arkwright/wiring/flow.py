@@ -51,6 +51,8 @@ class Flow:
         self.targets: dict[str, list[str]] = {}
         self.python = [*(f"{name}={it}" for name, it in KEEP_FREED_MEMORY.items()), *PYTHON]
         """What runs a script."""
+        self.followers: dict[str, Order] = {}
+        """By a job's record: see `Order.follower`. Only a run's own process knows of any."""
 
     def path(self, name: str) -> str:
         return hooks.without_more_prefix(f"{self.root}/{name}")
@@ -156,6 +158,8 @@ class ChunkStep(Step):
     hash: str = field(kw_only=True)
     size: Callable[[Any], int] = field(default=lambda wildcards: 1, kw_only=True)
     """How much of its stage's work a job is."""
+    follows: str | None = field(default=None, kw_only=True)
+    """The input whose maker can do a job's work in passing."""
 
     def pattern(self, chunk: str) -> str:
         """A job's record, from the results folder. `chunk` names its input, and holds no dot."""
@@ -188,7 +192,8 @@ class Command:
     def __str__(self) -> str:
         flow = self._step.flow
         script = str(flow.scripts / f"{self._step.name}.py")
-        return shlex.join([*flow.python, script, as_argument(self._order)])
+        order = self._order._replace(follower=flow.followers.get(self._order.record))
+        return shlex.join([*flow.python, script, as_argument(order)])
 
 
 def step_of(rule: Any) -> Step | None:

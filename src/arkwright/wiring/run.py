@@ -19,7 +19,7 @@ from arkwright.store.lock import lock_results
 from arkwright.store.names import ERRORS, STORE, UNFINISHED
 from arkwright.store.tidy import remove_debris
 from arkwright.wiring import hooks
-from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, Flow, Step, step_of
+from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, ChunkStep, Flow, Step, step_of
 from arkwright.wiring.gpus import limit_gpu_jobs
 from arkwright.wiring.launcher import launching
 from arkwright.wiring.leftovers import (
@@ -45,7 +45,7 @@ def join_run(flow: Flow) -> None:
     if first.config != flow.config:
         sys.exit(f"Error: Two modules write to {flow.root}. Give each its own `output`.")
     # `use rule NAME from MODULE with:` reads the Snakefile again, without its checkpoints.
-    flow.checkpoints, flow.python = first.checkpoints, first.python
+    flow.checkpoints, flow.python, flow.followers = first.checkpoints, first.python, first.followers
 
 
 class _Run:
@@ -107,11 +107,21 @@ class _Run:
     def _update(self, jobs: list[Any]) -> None:
         if self._terminal is not None:
             self._terminal.expect([(step_of(job.rule), job) for job in jobs])
+        self._note_followers(jobs)
         try:
             if self._is_built:  # a user's checkpoint may have brought in our first job
                 self._prepare()
         except (ArkwrightError, OSError) as error:
             raise WorkflowError(str(error)) from None
+
+    def _note_followers(self, jobs: list[Any]) -> None:
+        for flow in self.flows.values():
+            flow.followers.clear()
+        for step, job in ((step_of(job.rule), job) for job in jobs if self._is_real):
+            if isinstance(step, ChunkStep) and step.follows:
+                for record in job.input.get(step.follows, ()):
+                    order = step.order(job.wildcards, job.input, job.output)
+                    step.flow.followers[str(record)] = order
 
     def _prepare(self) -> None:
         dag = self._workflow.dag

@@ -102,6 +102,8 @@ class Chunks:
         kinds = [(False, True), (True, True), (True, False)]
         extracts = {kind: self._extract_step(*kind) for kind in kinds}
         self.extract = extracts.pop((not shards.enabled, shards.enabled or config.raw_lists))
+        if config.features.resolved_engine == "native":  # the others need other resources
+            self.extract.follows = "shards"
         self._twins = list(extracts.values())
         self.computed = self.extract.pattern("{audio}")
         self.decoded = self.measure.pattern("{audio}")

@@ -21,9 +21,12 @@ from arkwright.progress import progress
 from arkwright.speech.chunk.decode import ChunkDecoder
 from arkwright.speech.chunk.feature_files import ARK_SUFFIX, ROWS_SUFFIX, SUMS_SUFFIX
 from arkwright.speech.chunk.index import ChunkIndex, read_index, shard_path
-from arkwright.speech.plan.files import perturbed
+from arkwright.speech.plan.files import Decoding, perturbed
 from arkwright.store.facts import Extracted
 from arkwright.store.job import Job
+
+Samples = Iterator[tuple[str, np.ndarray]]
+"""Keys, each with its samples."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +44,19 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
     """`shards` holds the record of the chunk's lossless shards, if it has any."""
     settings = job.settings
     decoder = ChunkDecoder(job, audio, settings.is_first and settings.raw_lists)
-    options, rate = settings.options, decoder.decoding.sample_rate
-    engine = make_engine(options, rate, decoder.decoding.seed)
     index = read_index(shards[0]) if shards else None
     utterances = _from_shards(decoder, shards[0], index) if index else _from_sources(decoder)
+    write_features(job, decoder.decoding, utterances, index or decoder.index)
+    if settings.is_first:
+        decoder.save_index()
+
+
+def write_features(
+    job: Job[ExtractSettings], decoding: Decoding, utterances: Samples, index: ChunkIndex
+) -> None:
+    """`index` need only be complete once `utterances` have ended."""
+    settings, options = job.settings, job.settings.options
+    engine = make_engine(options, decoding.sample_rate, decoding.seed)
     rows, total = [], np.zeros((2, options.dim + 1))
 
     def finish(key: str, matrix: np.ndarray) -> tuple[str, int, np.ndarray, Sequence[Any]]:
@@ -52,7 +64,7 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
         return key, len(matrix), engine.statistics(matrix), parts
 
     with (
-        job.create(job.beside(ARK_SUFFIX)) if settings.keep else nullcontext() as ark,
+        job.create(job.beside(ARK_SUFFIX), is_bulk=True) if settings.keep else nullcontext() as ark,
         job.create(job.beside(SUMS_SUFFIX)) as all_sums,
     ):
         for key, frames, sums, parts in engine.map(finish, utterances):
@@ -63,20 +75,16 @@ def extract_chunk(job: Job[ExtractSettings], audio: str, shards: list[Path]) -> 
             if ark is not None:
                 ark.write(name, *parts)
     job.write(job.beside(ROWS_SUFFIX), json.dumps(rows))
-    job.record.facts = Extracted(sums=total.tolist(), **(index or decoder.index).facts)
-    if settings.is_first:
-        decoder.save_index()
+    job.record.facts = Extracted(sums=total.tolist(), **index.facts)
 
 
-def _from_sources(decoder: ChunkDecoder) -> Iterator[tuple[str, np.ndarray]]:
+def _from_sources(decoder: ChunkDecoder) -> Samples:
     for position, copies, _ in decoder.utterances():
         for speed, samples in copies.items():
             yield perturbed(decoder.entries[position].key, speed), samples
 
 
-def _from_shards(
-    decoder: ChunkDecoder, record: Path, index: ChunkIndex
-) -> Iterator[tuple[str, np.ndarray]]:
+def _from_shards(decoder: ChunkDecoder, record: Path, index: ChunkIndex) -> Samples:
     """The same keys, samples and order as from the sources."""
     accepted, rate = index.accepted, decoder.decoding.sample_rate
     tar_of = cache(lambda shard: str(shard_path(record, shard)))

@@ -1,8 +1,8 @@
 """Decoding one chunk into tar shards."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from arkwright.cores import shared_map
 from arkwright.formats.tar import archive_end, escape_key, member_header, member_padding
 from arkwright.hashing import stable_hash
 from arkwright.speech.chunk.decode import Accepted, ChunkDecoder
+from arkwright.speech.chunk.early import pass_on
 from arkwright.speech.chunk.index import Copy, Placement, shard_suffix
 from arkwright.speech.metadata import shard_members, travelling_fields
 from arkwright.speech.plan.files import Labels, perturbed, read_labels
@@ -30,7 +31,17 @@ class PackSettings:
 
 def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
     decoder = ChunkDecoder(job, audio, job.settings.raw_lists)
-    decoding, all_labels = decoder.decoding, read_labels(job.root, labels)
+    with closing(_packed(job, decoder, read_labels(job.root, labels))) as packed:
+        pass_on(job, decoder, packed)
+    decoder.save_index()
+    job.record.facts = decoder.index.facts
+
+
+def _packed(
+    job: Job[PackSettings], decoder: ChunkDecoder, all_labels: list[Labels]
+) -> Generator[tuple[str, np.ndarray], None, None]:
+    """Each key and its samples, once they are in a shard."""
+    decoding = decoder.decoding
     keys = [perturbed(entry.key, speed) for entry in decoder.entries for speed in decoding.speeds]
     shard_of = deal(keys, job.settings.utterances, decoding.seed)
     settings, rate = job.settings, decoding.sample_rate
@@ -44,19 +55,20 @@ def pack_chunk(job: Job[PackSettings], audio: str, labels: str) -> None:
         results = shared_map(encoded, decoder.utterances(), lambda it: 2 * it.rows[0].num_samples)
     with ExitStack() as stack:
         shards: dict[int, Output] = {}
-        for (position, _, rows), copies in results:
+        for (position, samples, rows), copies in results:
             for number, members in enumerate(copies):
                 speed, num_samples, _ = rows[number]
                 key = perturbed(decoder.entries[position].key, speed)
                 shard = shard_of[key]
                 if shard not in shards:
-                    shards[shard] = stack.enter_context(job.create(job.beside(shard_suffix(shard))))
+                    path = job.beside(shard_suffix(shard))
+                    # Without a follower, `extract` may be about to read it.
+                    shards[shard] = stack.enter_context(job.create(path, job.follower is not None))
                 place = _append(shards[shard], key, members, settings.codec)
                 rows[number] = Copy(speed, num_samples, Placement(shard, *place))
+                yield key, samples[speed]
         for tar in shards.values():
             tar.write(archive_end(tar.size))
-    decoder.save_index()
-    job.record.facts = decoder.index.facts
 
 
 def measure_chunk(job: Job[Any], audio: str, raw_lists: bool = True) -> None:
