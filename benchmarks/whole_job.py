@@ -35,7 +35,7 @@ from common import (
 )
 
 from arkwright.store.records import chunk_record_paths, read_record
-from arkwright.wiring.flow import KEEP_FREED_MEMORY
+from arkwright.wiring.launcher import KEEP_FREED_MEMORY
 
 WORDS = ["THE", "QUICK", "HARBOUR", "OF", "EVENING", "AND", "LANTERN", "WE", "WALKED", "HOME"]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

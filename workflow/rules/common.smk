@@ -1,5 +1,9 @@
 from pathlib import Path
 
+from arkwright.wiring.head_start import take_head_start
+
+take_head_start(workflow)
+
 from arkwright.wiring.config_file import load_config
 from arkwright.wiring.flow import Flow, growing, one_of
 from arkwright.wiring.hearing import Hearing

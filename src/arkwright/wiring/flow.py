@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,11 +24,8 @@ from arkwright.store.names import (
 )
 from arkwright.store.script import as_argument
 from arkwright.wiring import hooks
+from arkwright.wiring.launcher import KEEP_FREED_MEMORY, PYTHON
 
-# By default glibc returns each utterance's arrays to the system, and faults them in again.
-KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "64000000", "MALLOC_MMAP_THRESHOLD_": "32000000"}
-# -P keeps the scripts' folder off the import path, where their names could hide modules.
-PYTHON = (sys.executable, "-X", "utf8", "-P")
 # The input that lists chunks' records, which can be too many for a command line.
 _CHUNKS = "chunks"
 Values = dict[str, Any]
@@ -114,6 +110,10 @@ class Step:
     scope: str = WHOLE_RUN
     """What names the record of a job that has no wildcards."""
 
+    @property
+    def script(self) -> str:
+        return str(self.flow.scripts / f"{self.name}.py")
+
     def checking(self, also_check: Callable[[Any], str | None]) -> "Step":
         return replace(self, also_check=also_check)
 
@@ -191,9 +191,8 @@ class Command:
 
     def __str__(self) -> str:
         flow = self._step.flow
-        script = str(flow.scripts / f"{self._step.name}.py")
         order = self._order._replace(follower=flow.followers.get(self._order.record))
-        return shlex.join([*flow.python, script, as_argument(order)])
+        return shlex.join([*flow.python, self._step.script, as_argument(order)])
 
 
 def step_of(rule: Any) -> Step | None:

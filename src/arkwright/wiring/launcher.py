@@ -3,7 +3,6 @@
 A job's command is `launch.py`, which hands over its arguments, environment and streams, and waits.
 """
 
-import ast
 import fcntl
 import gc
 import marshal
@@ -16,14 +15,18 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterable
+from contextlib import suppress
 
 from arkwright.cores import open_seats, take_seat
 from arkwright.wiring import launch
+from arkwright.wiring.preload import import_basics, import_for
 
+# By default glibc returns each utterance's arrays to the system, and faults them in again.
+KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "64000000", "MALLOC_MMAP_THRESHOLD_": "32000000"}
+# -P keeps the scripts' folder off the import path, where their names could hide modules.
+PYTHON = (sys.executable, "-X", "utf8", "-P")
+_LONGEST_MESSAGE = 1 << 16
 # Libraries read these as they are imported, before the job's own environment is known.
 # A process that forks should have no other threads.
 _ONE_THREAD = {
@@ -34,47 +37,79 @@ _ONE_THREAD = {
 _ON_INTERRUPT = signal.getsignal(signal.SIGINT)
 
 
-@contextmanager
-def launching(
-    python: Sequence[str], environment: dict[str, str], cores: int = 1
-) -> Iterator[list[str]]:
-    """Yield the words that run a script in place of `python`. The jobs share `cores`."""
-    name = f"arkwright-{secrets.token_hex(8)}"
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(f"\0{name}")  # no file, so a kill leaves nothing behind
-        listener.listen(socket.SOMAXCONN)
-        server = subprocess.Popen(
-            [*python, "-m", __name__, str(listener.fileno()), str(cores)],
-            stdin=subprocess.PIPE,
-            pass_fds=[listener.fileno()],
-            env=os.environ | environment | _ONE_THREAD,
-        )
-    with server:
-        yield [sys.executable, "-I", "-S", launch.__file__, name]
+class Launcher:
+    """The run's end of it. `python` has the words that run a script in place of `PYTHON`."""
+
+    def __init__(self) -> None:
+        name = f"arkwright-{secrets.token_hex(8)}"
+        self.python = [sys.executable, "-I", "-S", launch.__file__, name]
+        self._announced: set[str] = set()
+        self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs, socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(f"\0{name}")  # no file, so a kill leaves nothing behind
+            listener.listen(socket.SOMAXCONN)
+            sockets = [listener.fileno(), theirs.fileno()]
+            self._server = subprocess.Popen(
+                [*PYTHON, "-m", __name__, *map(str, sockets)],
+                stdin=subprocess.DEVNULL,
+                pass_fds=sockets,
+                env=os.environ | KEEP_FREED_MEMORY | _ONE_THREAD,
+            )
+        self._is_open = False
+
+    def open(self, cores: int) -> None:
+        """Call this before the first job. The jobs share `cores`."""
+        self._is_open = True
+        self._send(b"%d" % cores)
+
+    def expect(self, scripts: Iterable[str]) -> None:
+        """It imports for these, in their order, while no job waits."""
+        for script in scripts:
+            if script not in self._announced:
+                self._announced.add(script)
+                self._send(os.fsencode(script))
+
+    def close(self) -> None:
+        self._requests.close()
+        if not self._is_open:
+            self._server.kill()  # it may be importing still
+        self._server.wait()
+
+    def _send(self, message: bytes) -> None:
+        with suppress(OSError):  # if it has died, each job starts Python itself
+            self._requests.send(message)
 
 
-def _serve(listener: socket.socket) -> None:
-    """Until standard input ends, which it does with the run, however that ends."""
+def _serve(listener: socket.socket, run: socket.socket) -> None:
+    """Until the run's socket closes, which it does however the run ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        with listener.accept()[0] as client, suppress(OSError, EOFError):
-            if launch.is_ours(client):
-                _fork_job(listener, client)
+    import_basics()
+    open_seats(int(run.recv(_LONGEST_MESSAGE) or 1))
+    while True:
+        if listener in select.select([listener, run], [], [])[0]:
+            with listener.accept()[0] as client, suppress(OSError, EOFError):
+                if launch.is_ours(client):
+                    _fork_job([listener, run], client)
+        elif script := run.recv(_LONGEST_MESSAGE):
+            import_for(os.fsdecode(script))
+        else:
+            break
         _collect_ended_jobs()
     _collect_ended_jobs()
 
 
-def _fork_job(listener: socket.socket, client: socket.socket) -> None:
+def _fork_job(own: list[socket.socket], client: socket.socket) -> None:
     _, streams, _, _ = socket.recv_fds(client, 1, 3)
     try:
         with client.makefile("rb") as request:
             arguments, environment, folder = marshal.load(request)
         arguments = list(map(os.fsdecode, arguments))
-        _import_for(arguments[0])
+        import_for(arguments[0])
         leave_seat = take_seat()
         if os.fork() == 0:
-            listener.close()
+            for connection in own:
+                connection.close()
             status = 1
             try:
                 status = _run_job(client, streams, arguments, environment, folder)
@@ -87,15 +122,6 @@ def _fork_job(listener: socket.socket, client: socket.socket) -> None:
     finally:
         for stream in streams:
             os.close(stream)
-
-
-@cache
-def _import_for(script: str) -> None:
-    with suppress(Exception):  # the job will meet the same fault, and report it
-        body = ast.parse(Path(script).read_bytes()).body
-        imports = [it for it in body if isinstance(it, ast.Import | ast.ImportFrom)]
-        exec(compile(ast.Module([*imports], []), script, "exec"), {})
-    gc.freeze()
 
 
 def _run_job(
@@ -135,5 +161,5 @@ def _collect_ended_jobs() -> None:
 
 
 if __name__ == "__main__":
-    open_seats(int(sys.argv[2]))
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    _serve(*(socket.socket(fileno=int(number)) for number in sys.argv[1:]))
+    os._exit(0)  # the run waits, and unloading the modules would serve nothing

@@ -19,9 +19,10 @@ from arkwright.store.lock import lock_results
 from arkwright.store.names import ERRORS, STORE, UNFINISHED
 from arkwright.store.tidy import remove_debris
 from arkwright.wiring import hooks
-from arkwright.wiring.flow import KEEP_FREED_MEMORY, PYTHON, ChunkStep, Flow, Step, step_of
+from arkwright.wiring.flow import ChunkStep, Flow, Step, step_of
 from arkwright.wiring.gpus import limit_gpu_jobs
-from arkwright.wiring.launcher import launching
+from arkwright.wiring.head_start import launcher_of
+from arkwright.wiring.launcher import Launcher
 from arkwright.wiring.leftovers import (
     check_users_files,
     finish,
@@ -57,8 +58,8 @@ class _Run:
         self._locked: list[Flow] = []
         self._joined: list[Flow] = []
         """Those with jobs in the DAG. The started ones have jobs to run."""
-        self._python: list[str] | None = None
         self._started: list[Flow] = []
+        self._launcher: Launcher | None = None
         if workflow.is_main_process:  # and not one that runs a single job on a node
             ours = hooks.Hooks(
                 self._running,
@@ -135,6 +136,10 @@ class _Run:
                 self._joined.append(flow)
             if flow not in self._started and any(map(dag.needrun, jobs)):
                 self._start(flow)
+        if self._launcher:
+            needed = {job.rule for job in dag.needrun_jobs() if job.is_local}
+            steps = (step_of(rule) for rule in self._workflow.rules if rule in needed)
+            self._launcher.expect(step.script for step in steps if step)
 
     def _pass_on_force(self, flow: Flow) -> None:
         """A target does no work of its own, so `-R TARGET` has to reach its stage's rules."""
@@ -165,13 +170,14 @@ class _Run:
             os.utime(marker, ns=(began, began))
         remove(root / ERRORS)
         remove_debris(root)
-        if not self._started and sys.platform == "linux":
+        if not self._started and (launcher := launcher_of(self._workflow)):
             # Only our own jobs say when they are at work, so a user's rule ends the lending.
             is_ours = all(step_of(rule) or rule.norun for rule in self._workflow.rules)
-            cores = hooks.local_cores(self._workflow) if is_ours else 1
-            launcher = launching(PYTHON, KEEP_FREED_MEMORY, cores)
-            self._python = self._until_the_end.enter_context(launcher)
-        flow.python[:] = self._python or flow.python
+            launcher.open(hooks.local_cores(self._workflow) if is_ours else 1)
+            self._until_the_end.callback(launcher.close)
+            self._launcher = launcher
+        if self._launcher:
+            flow.python[:] = self._launcher.python
         self._started.append(flow)
 
     def _jobs_of(self, flow: Flow) -> list[tuple[Step, Any]]:
