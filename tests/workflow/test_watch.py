@@ -14,7 +14,7 @@ from arkwright.store.watch import Watchlist, has_changed
 NAMES = ["a", "with space", "line\nbreak", "语音", os.fsdecode(b"\xff"), *map(str, range(7))]
 
 
-@pytest.fixture(params=["here", "in processes", "where none can start"])
+@pytest.fixture(params=["here", "in processes", "where none can start", "where they die"])
 def saved(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if request.param != "here":
@@ -24,6 +24,9 @@ def saved(request, tmp_path, monkeypatch):
         monkeypatch.delattr(watch, "spell_states")
     if request.param == "where none can start":
         monkeypatch.setattr(sys, "executable", str(tmp_path / "absent"))
+    if request.param == "where they die":
+        (tmp_path / "dying.py").write_text("input(); print('[5,1', end='')")
+        monkeypatch.setattr(file_states, "__file__", str(tmp_path / "dying.py"))
     for name in NAMES:
         (tmp_path / name).write_bytes(b"audio")
     with (tmp_path / "watchlist").open("wb") as file:

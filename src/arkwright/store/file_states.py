@@ -58,4 +58,7 @@ def spell_states(block: bytes) -> bytes:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(spell_states(sys.stdin.buffer.read()))
+    # A line with a block's size, then the block; the answer is one line.
+    for size in sys.stdin.buffer:
+        sys.stdout.buffer.write(spell_states(sys.stdin.buffer.read(int(size))) + b"\n")
+        sys.stdout.buffer.flush()

@@ -5,11 +5,13 @@ Each of those ends in a zero byte, and so does the block.
 """
 
 import os
+import select
+import socket
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -92,25 +94,62 @@ def _checksum(states: bytes) -> bytes:
 
 def _looked_up(blocks: Iterable[tuple[T, bytes]]) -> Iterator[tuple[T, bytes, bytes]]:
     """Each with its paths' states, in order."""
-    waiting: deque[tuple[T, bytes, Future[bytes]]] = deque()
-    with ThreadPoolExecutor(_PROCESSES) as pool:
+    waiting, idle = deque[tuple[T, bytes, _Helper]](), list[_Helper]()
+
+    def oldest() -> tuple[T, bytes, bytes]:
+        label, paths, helper = waiting.popleft()
+        idle.append(helper)
+        # Without an answer, any fault of a file's is raised here.
+        return label, paths, helper.answer() or spell_states(paths)
+
+    with ExitStack() as stack:
         for label, paths in blocks:
-            is_long = paths.count(0) >= _WORTH_A_PROCESS
-            if not is_long and not waiting:
+            while waiting and (len(waiting) == _PROCESSES or waiting[0][2].has_answered()):
+                yield oldest()
+            if not paths or (paths.count(0) < _WORTH_A_PROCESS and not waiting):
+                while waiting:
+                    yield oldest()
                 yield label, paths, spell_states(paths)
                 continue
-            look_up = _look_up_in_a_process if is_long else spell_states
-            waiting.append((label, paths, pool.submit(look_up, paths)))
-            while waiting and (len(waiting) > _PROCESSES or waiting[0][2].done()):
-                label, paths, states = waiting.popleft()
-                yield label, paths, states.result()
-        yield from ((label, paths, states.result()) for label, paths, states in waiting)
+            helper = idle.pop() if idle else stack.enter_context(closing(_Helper()))
+            helper.ask(paths)
+            waiting.append((label, paths, helper))
+        while waiting:
+            yield oldest()
 
 
-def _look_up_in_a_process(paths: bytes) -> bytes:
-    """Threads alone would spend longer handing over the GIL than a local `stat` takes."""
-    command = [sys.executable, "-I", "-S", file_states.__file__]
-    try:
-        return subprocess.run(command, input=paths, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return spell_states(paths)  # which raises the fault here, if it was a file's
+class _Helper:
+    """A process, as threads would spend longer handing over the GIL than a local `stat` takes."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._answers, self._process = self._socket.makefile("rb"), None
+        command = [sys.executable, "-I", "-S", file_states.__file__]
+        with theirs, suppress(OSError):
+            ends = theirs.fileno()
+            self._process = subprocess.Popen(
+                command, stdin=ends, stdout=ends, stderr=subprocess.DEVNULL
+            )
+
+    def ask(self, paths: bytes) -> None:
+        with suppress(OSError):
+            self._socket.sendall(b"%d\n%b" % (len(paths), paths))
+
+    def has_answered(self) -> bool:
+        waiting = select.poll()
+        waiting.register(self._socket, select.POLLIN)
+        return bool(waiting.poll(0))
+
+    def answer(self) -> bytes | None:
+        """None if it has failed."""
+        with suppress(OSError):
+            if (line := self._answers.readline()).endswith(b"\n"):
+                return line[:-1]
+        return None
+
+    def close(self) -> None:
+        self._answers.close()
+        self._socket.close()
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()
