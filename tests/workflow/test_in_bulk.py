@@ -7,6 +7,7 @@ import sys
 import threading
 from collections import Counter
 from itertools import accumulate, chain, pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -19,14 +20,14 @@ from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import WHOLE_RECORDING, Utterance
 from arkwright.errors import ArkwrightError
 from arkwright.formats.tables import KeyedInStep
-from arkwright.hashing import stable_hash, stable_hashes
+from arkwright.hashing import digest, stable_hash, stable_hashes
 from arkwright.manifest.schema import SCHEMA
-from arkwright.speech.gather import lists, tokens
+from arkwright.speech.gather import lists, sorting, tokens
 from arkwright.speech.gather.chunk_table import _recording
 from arkwright.speech.gather.lines import bytes_of
 from arkwright.speech.gather.spelling import Speller
 from arkwright.speech.plan.cut_points import cut_points
-from arkwright.speech.plan.files import read_keys, read_plans
+from arkwright.speech.plan.files import COMPACT_JSON, read_keys, read_part, read_plans, write_part
 from arkwright.speech.plan.shelf import Shelf
 from arkwright.store.output import Output
 from arkwright.text.splitters import CharSplitter, Splitter
@@ -46,6 +47,46 @@ def sentence(draw, letters=LETTERS):
 
 def text_of(lines):
     return b"".join(bytes_of(batch).to_pybytes() for batch in lines).decode()
+
+
+@SEEDS
+@pytest.mark.parametrize("most_rows", [0, 10_000])
+def test_tables_are_sorted_alike_by_arrow_and_duckdb(seed, most_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(sorting, "_MOST_ROWS", most_rows)
+    draw = random.Random(seed)
+    keys = sorted({word(draw, [*LETTERS, "\uffee", "t"]) for _ in range(300)})
+    for _ in range(seed):  # so that some tables interleave
+        keys.insert(draw.randrange(len(keys)), keys.pop(draw.randrange(len(keys))))
+    speeds = [("sp0.9-", 0.9), ("", 1.0), ("sp1.1-", 1.1)] if seed % 2 else [("", 1.0)]
+    schema = pa.schema({"key": pa.string(), "speed": pa.float64(), "table": pa.int32()})
+    bounds, rows = [0, 0, *sorted(draw.choices(range(len(keys)), k=9)), len(keys)], []
+    for at, (start, end) in enumerate(pairwise(bounds)):
+        own = [
+            {"key": prefix + key, "speed": speed, "table": at}
+            for key in draw.sample(keys[start:end], end - start)
+            for prefix, speed in speeds
+        ]
+        pq.write_table(pa.Table.from_pylist(own, schema), tmp_path / f"{at}.parquet")
+        rows += own
+    *whole, last = sorting.sorted_rows(tmp_path, os.listdir(tmp_path), 16)
+    assert {len(it) for it in whole} == {16}
+    found = pa.Table.from_batches([*whole, last], schema).to_pylist()
+    assert found == sorted(rows, key=lambda it: it["key"].encode())
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["".join(map(chr, range(300))), "𠀀", "\udcff", 0.1 + 0.2, 1e22, -0.0, float("inf"), 10**30],
+    ids=range(8),
+)
+def test_a_part_is_named_and_read_as_json_does(value, tmp_path):
+    def write(path, text):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+
+    name = write_part(SimpleNamespace(root=tmp_path, write_unless_there=write), [value], 7)
+    assert name == digest(COMPACT_JSON.encode([value]), 7)
+    assert repr(read_part(tmp_path, name)) == repr([value])
 
 
 @SEEDS

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from arkwright.store.facts import Decoded
 from arkwright.store.names import STORE, beside
+from arkwright.store.own_json import read_own_json
 
 INDEX_SUFFIX = ".index.json"
 
@@ -77,7 +78,7 @@ class ChunkIndex(NamedTuple):
 
 
 def read_index(record: Path) -> ChunkIndex:
-    accepted, rejected = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
+    accepted, rejected = read_own_json(beside(record, INDEX_SUFFIX))
     return ChunkIndex(
         [(Measured(*measured), [_copy(*row) for row in rows]) for measured, rows in accepted],
         [Failure(*row) for row in rejected],
@@ -86,7 +87,7 @@ def read_index(record: Path) -> ChunkIndex:
 
 def read_index_columns(record: Path) -> tuple[dict[str, Sequence[Any]], list[Any]]:
     """Of the accepted entries: each field of `Measured`, and their copies as plain lists."""
-    accepted, _ = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
+    accepted, _ = read_own_json(beside(record, INDEX_SUFFIX))
     usual = [*Measured._field_defaults.values()]
     rows = (row if len(row) > _QUIRKS else row + usual for row, _ in accepted)
     columns = list(zip(*rows, strict=True)) or [()] * len(Measured._fields)
@@ -95,7 +96,7 @@ def read_index_columns(record: Path) -> tuple[dict[str, Sequence[Any]], list[Any
 
 def count_index(record: Path) -> tuple[int, list[Measured], list[Failure]]:
     """How many entries were accepted, those with quirks, and the rest. Beats `read_index`."""
-    accepted, rejected = json.loads(beside(record, INDEX_SUFFIX).read_bytes())
+    accepted, rejected = read_own_json(beside(record, INDEX_SUFFIX))
     odd = [Measured(*row) for row, _ in accepted if len(row) > _QUIRKS]
     return len(accepted), odd, [Failure(*row) for row in rejected]
 

@@ -82,7 +82,8 @@ def chunk_table(
 
     def column(field: pa.Field) -> pa.Array:
         if field.name in originals:
-            return pa.array(originals[field.name], field.type).take(owners)
+            values = pa.array(originals[field.name], field.type)
+            return values if len(values) == len(owners) else values.take(owners)
         if field.name in columns:
             return pa.array(columns[field.name], field.type)
         return pa.nulls(len(owners), field.type)

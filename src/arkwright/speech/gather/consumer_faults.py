@@ -80,7 +80,8 @@ def _batches_with(
     """The rows whose `column` holds one of the marks. Most splits have none, and read no others."""
     for batch in read_batches(manifest, [column]):
         data = batch[column].buffers()[2].to_pybytes()
-        if any(mark.encode() in data for mark in marks):
+        # One byte is found far sooner than several.
+        if any(mark[:1].encode() in data and mark.encode() in data for mark in marks):
             break
     else:
         return

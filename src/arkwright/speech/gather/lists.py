@@ -11,7 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from arkwright.manifest.reader import read_batches
-from arkwright.speech.gather.lines import Lines, joined, patched, printed, spaced, table_lines
+from arkwright.speech.gather.lines import (
+    Lines,
+    bytes_of,
+    joined,
+    patched,
+    printed,
+    spaced,
+    table_lines,
+)
 from arkwright.speech.gather.rows import (
     BATCH_ROWS,
     chunk_tables,
@@ -80,9 +88,17 @@ def data_list(manifest: Path, metadata: str) -> Lines:
         times = joined(', "start": ', printed(start), ', "end": ', printed(end)).fill_null("")
         head = ('{"key": "', key, '", "wav": "', path)
         lines = joined(*head, '", "txt": "', text, '"', times, "}\n")
-        is_odd = pc.match_substring_regex(joined(key, path, text), _ESCAPED_IN_JSON).fill_null(True)
+        is_odd = _needs_escapes(joined(key, path, text))
         is_odd = pc.or_(is_odd, _has_travelling_fields(rows["fields"], metadata))
         yield patched(lines, is_odd, list(_raw_lines(rows.filter(is_odd), metadata)))
+
+
+def _needs_escapes(texts: pa.Array) -> pa.Array:
+    """True for a null. Most batches have nothing to escape, which their bytes show sooner."""
+    data = np.frombuffer(bytes_of(texts), np.uint8)
+    if ((data < ord(" ")) | (data == ord('"')) | (data == ord("\\"))).any():
+        return pc.match_substring_regex(texts, _ESCAPED_IN_JSON).fill_null(True)
+    return texts.is_null()
 
 
 def _has_travelling_fields(fields: pa.Array, metadata: str) -> pa.Array:

@@ -1,21 +1,20 @@
 """A split's manifest: a cached table for each chunk, and one sort of them all."""
 
 import json
-from contextlib import chdir
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import duckdb
 import pyarrow.parquet as pq
 
-from arkwright.atomic import partial_path, remove
 from arkwright.hashing import digest
 from arkwright.manifest.fields import NAMED_FIELDS
+from arkwright.manifest.reader import numbers
 from arkwright.manifest.rejects import check_rejects
 from arkwright.progress import progress
 from arkwright.speech.chunk.index import INDEX_SUFFIX
 from arkwright.speech.gather.chunk_table import TableSettings, chunk_table
+from arkwright.speech.gather.sorting import sorted_rows
 from arkwright.speech.plan.columns import joint_schema
 from arkwright.speech.plan.files import Plan, chunk_records
 from arkwright.store.facts import Accounted
@@ -26,8 +25,6 @@ from arkwright.store.records import record_if_any
 _ROW_GROUP = 10_000
 # Trying a dictionary on the other columns doubles the time to write, and saves no room.
 _REPETITIVE = [*NAMED_FIELDS, "original_speaker", "fields", "shard", "source_codec", "recording"]
-# Past this, DuckDB sorts on disk.
-_SORT_MEMORY = "700MB"
 
 
 @dataclass(frozen=True)
@@ -80,20 +77,14 @@ def _write_tables(job: Job[ManifestSettings], plan: Plan) -> list[str]:
 
 def _sort(folder: Path, names: list[str], manifest: Path) -> tuple[int, float]:
     """Return the number of rows, and their seconds."""
-    schema = pq.read_schema(folder / names[0])
-    # DuckDB would take a * or [ in the folder's name for a pattern.
-    with partial_path(folder / "sorting") as scratch, chdir(folder):
-        options: dict[str, Any] = {"threads": 1, "memory_limit": _SORT_MEMORY}
-        options["temp_directory"] = scratch.name
-        with (
-            duckdb.connect(config=options) as database,
-            pq.ParquetWriter(manifest, schema, use_dictionary=_REPETITIVE) as file,
-        ):
-            rows = database.read_parquet(names)
-            for batch in rows.order("key").to_arrow_reader(_ROW_GROUP):
-                file.write_batch(batch.cast(schema))
-            ((count, seconds),) = rows.aggregate(
-                "count(*), sum(num_samples) / any_value(sample_rate)"
-            ).fetchall()
-        remove(scratch)
-    return count, seconds
+    schema, count, samples, rate = pq.read_schema(folder / names[0]), 0, 0, 1
+    with (
+        pq.ParquetWriter(manifest, schema, use_dictionary=_REPETITIVE) as file,
+        closing(sorted_rows(folder, names, _ROW_GROUP)) as batches,
+    ):
+        for batch in batches:
+            file.write_batch(batch)
+            count += len(batch)
+            samples += int(numbers(batch, "num_samples").sum())
+            rate = batch["sample_rate"][0].as_py()
+    return count, samples / rate

@@ -14,12 +14,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from arkwright.audio.source import AudioSource, Span
 from arkwright.corpora.utterance import Reject
 from arkwright.hashing import canonical_json, checksum
 from arkwright.manifest.rejects import Sample
 from arkwright.store.job import Job
 from arkwright.store.names import JOINT_PLAN, PARTS, SPLIT_PLANS
+from arkwright.store.own_json import read_own_json
 
 COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
@@ -79,13 +82,15 @@ def write_part(job: Job[Any], content: Any, *also_named_by: Any) -> str:
 
 def write_spelt_part(job: Job[Any], text: str, *also_named_by: str) -> str:
     """The same from JSON. The name is the `digest` of `text` and the values of the others."""
-    name = checksum(f"[{','.join([json.dumps(text), *also_named_by])}]".encode())
+    # Of JSON in ASCII, msgspec makes the same string as `json`, in a tenth of the time.
+    values = [msgspec.json.encode(text), *map(str.encode, also_named_by)]
+    name = checksum(b"[%b]" % b",".join(values))
     job.write_unless_there(job.root / PARTS / f"{name}.json", text)
     return name
 
 
 def read_part(root: Path, name: str) -> Any:
-    return json.loads((root / PARTS / f"{name}.json").read_bytes())
+    return read_own_json(root / PARTS / f"{name}.json")
 
 
 def as_plan(content: list[Any]) -> Plan:
