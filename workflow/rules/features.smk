@@ -19,7 +19,8 @@ rule extract:
         record=speech_chunks.extract.record("{audio}"),
     log:
         flow.path("logs/extract/{audio}.log"),
-    priority: 1
+    # Above `pack`, whose shards are then still in memory.
+    priority: 2
     resources:
         mem_mb=growing(1000 if flow.config.features.resolved_engine == "native" else 6000),
         runtime=growing(60),

@@ -10,8 +10,7 @@ rule pack:
         record=speech_chunks.pack.record("{audio}-{labels}"),
     log:
         flow.path("logs/pack/{audio}-{labels}.log"),
-    # Long jobs first, so that the short ones fill the cores at the end.
-    priority: 1
+    priority: speech_chunks.pack.longest_first
     resources:
         mem_mb=growing(1000),
         runtime=growing(60),

@@ -168,6 +168,10 @@ class ChunkStep(Step):
     def record(self, chunk: str) -> str:
         return self.flow.path(self.pattern(chunk))
 
+    def longest_first(self, wildcards: Any) -> float:
+        """A priority from 1 to 2, so that short jobs are left to fill the cores at the end."""
+        return 2 - 1 / max(self.size(wildcards), 1)
+
     def is_forced(self) -> bool:
         return hooks.is_forced(self.flow.workflow, self.flow.rule_name(self.name))
 
