@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+from workflow_support import ROOT, Project, write_corpus
 
 from arkwright.wiring.launcher import Launcher
 
@@ -78,3 +79,43 @@ def test_one_that_no_job_needed_leaves_no_process():
     assert len(set(psutil.Process().children()) - before) == 1
     launcher.close()
     assert set(psutil.Process().children()) <= before
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path, {"splits": {"train": {"sources": [write_corpus(tmp_path, "a", 2)]}}})
+
+
+@pytest.mark.parametrize("sets_path", [False, True])
+def test_what_a_users_snakefile_does_to_its_process(project, sets_path):
+    """It sets a timeout, forks, and may give the jobs' Python a start-up file."""
+    (project.folder / "sitecustomize.py").write_text("open('started', 'a').write('.')")
+    (project.folder / "own.smk").write_text(
+        "import multiprocessing, socket, psutil\n"
+        "socket.setdefaulttimeout(1e-6)\n"
+        f'include: "{ROOT}/Snakefile"\n'
+        "[first] = psutil.Process().children()\n"
+        "pool = multiprocessing.get_context('fork').Pool(1)\n"
+        + "os.environ['PYTHONPATH'] = os.getcwd()\n" * sets_path
+        + "onsuccess: print('the first serves:', first.is_running(), flush=True)\n"
+    )
+    output = project.run("plan", "-s", "own.smk", env={"OWN": "process"}).output
+    assert f"the first serves: {not sets_path}" in output
+    assert "Traceback" not in output
+    assert [it.read_text() for it in project.folder.glob("started")] == ["."] * sets_path
+
+
+def test_a_program_that_uses_snakemakes_api_is_left_as_it_was(project):
+    program = f"""
+import gc, psutil
+from pathlib import Path
+from snakemake import api
+with api.SnakemakeApi() as snakemake:
+    config = api.ConfigSettings(configfiles=[Path("config.yaml")])
+    resources = api.ResourceSettings(cores=1)
+    snakemake.workflow(resources, config, snakefile=Path("{ROOT}/Snakefile")).dag()
+    print(len(psutil.Process().children()))
+print(len(psutil.Process().children()), gc.get_freeze_count())
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=project.folder)
+    assert printed.split() == [b"1", b"0", b"0"]

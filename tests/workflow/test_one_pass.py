@@ -55,12 +55,12 @@ def test_one_run_takes_one_pass(project):
     assert were_in_one_pass(project) == [True] * jobs["pack"] != [True]
 
 
-def test_the_next_run_takes_only_the_features_that_are_whole(project):
+def test_the_next_run_trusts_no_features_that_were_not_taken_over(project):
     stop_between_the_two_jobs(project)
-    first, *others = project.results.glob("store/features/*.ark")
-    first.write_bytes(first.read_bytes()[:-1])
+    ark = next(project.results.glob("store/features/*.ark"))
+    ark.write_bytes(bytes(ark.stat().st_size))
     assert "pack" not in project.run().jobs
-    assert were_in_one_pass(project) == [False] + [True] * len(others) != [False]
+    assert set(were_in_one_pass(project)) == {False}
 
 
 def test_the_next_run_leaves_features_of_other_settings(project):

@@ -123,6 +123,8 @@ class _Helper:
 
     def __init__(self) -> None:
         self._socket, theirs = socket.socketpair()
+        for end in (self._socket, theirs):
+            end.setblocking(True)  # whatever default the user's Snakefile has set
         self._answers, self._process = self._socket.makefile("rb"), None
         command = [sys.executable, "-I", "-S", file_states.__file__]
         with theirs, suppress(OSError):

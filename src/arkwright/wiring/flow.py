@@ -170,6 +170,8 @@ class ChunkStep(Step):
 
     def longest_first(self, wildcards: Any) -> float:
         """A priority from 1 to 2, so that short jobs are left to fill the cores at the end."""
+        if not self.flow.workflow.is_main_process:  # a node has one job, and may see no plan yet
+            return 1
         return 2 - 1 / max(self.size(wildcards), 1)
 
     def is_forced(self) -> bool:

@@ -79,6 +79,17 @@ def terminal_handler() -> logging.Handler | None:
     return next((it for it in logger.handlers if it.name == "DefaultStreamHandler"), None)
 
 
+def after_workflow(workflow: Any, action: Callable[[], None]) -> None:
+    """Whatever was asked of it. A program that uses Snakemake's API goes on afterwards."""
+    tear_down = workflow.tear_down
+
+    def tear_down_and_act() -> None:
+        action()
+        tear_down()
+
+    workflow.tear_down = tear_down_and_act
+
+
 class Hooks(NamedTuple):
     """`onstart` and the like will not do: a module's are skipped, and a user's replace ours."""
 

@@ -46,6 +46,7 @@ class Launcher:
         self._announced: set[str] = set()
         self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, socket.socket(socket.AF_UNIX) as listener:
+            theirs.setblocking(True)  # whatever default the user's Snakefile has set
             listener.bind(f"\0{name}")  # no file, so a kill leaves nothing behind
             listener.listen(socket.SOMAXCONN)
             sockets = [listener.fileno(), theirs.fileno()]
@@ -70,7 +71,8 @@ class Launcher:
                 self._send(os.fsencode(script))
 
     def close(self) -> None:
-        self._requests.close()
+        with self._requests, suppress(OSError):
+            self._requests.shutdown(socket.SHUT_RDWR)  # a fork of this process may hold it too
         if not self._is_open:
             self._server.kill()  # it may be importing still
         self._server.wait()

@@ -21,7 +21,7 @@ from arkwright.store.tidy import remove_debris
 from arkwright.wiring import hooks
 from arkwright.wiring.flow import ChunkStep, Flow, Step, step_of
 from arkwright.wiring.gpus import limit_gpu_jobs
-from arkwright.wiring.head_start import launcher_of
+from arkwright.wiring.head_start import take_launcher
 from arkwright.wiring.launcher import Launcher
 from arkwright.wiring.leftovers import (
     check_users_files,
@@ -170,7 +170,7 @@ class _Run:
             os.utime(marker, ns=(began, began))
         remove(root / ERRORS)
         remove_debris(root)
-        if not self._started and (launcher := launcher_of(self._workflow)):
+        if not self._started and (launcher := take_launcher(self._workflow)):
             # Only our own jobs say when they are at work, so a user's rule ends the lending.
             is_ours = all(step_of(rule) or rule.norun for rule in self._workflow.rules)
             launcher.open(hooks.local_cores(self._workflow) if is_ours else 1)

@@ -4,6 +4,7 @@ Their record waits beside that of the shards, until that job takes it as its own
 """
 
 import logging
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,8 @@ from typing import Any
 from arkwright.atomic import remove, write_atomically
 from arkwright.speech.chunk.decode import ChunkDecoder
 from arkwright.speech.chunk.extract import ExtractSettings, Samples, write_features
-from arkwright.speech.chunk.feature_files import ROWS_SUFFIX
 from arkwright.store.freshness import why_incomplete
-from arkwright.store.job import Job
+from arkwright.store.job import RUN_VARIABLE, Job
 from arkwright.store.names import beside
 from arkwright.store.records import read_record
 from arkwright.store.script import make_job
@@ -35,6 +35,7 @@ def pass_on(packer: Job[Any], decoder: ChunkDecoder, packed: Samples) -> None:
     write_features(job, decoder.decoding, packing.timed(packed), decoder.index)
     job.record.seconds = time.monotonic() - started - packing.seconds
     packer.record.seconds -= job.record.seconds
+    job.record.settings = _name_of_work(job)
     write_atomically(packer.beside(_SUFFIX), job.record.to_json())
 
 
@@ -43,13 +44,17 @@ def take_over(job: Job[ExtractSettings], shards: list[Path]) -> bool:
     for path in (beside(record, _SUFFIX) for record in shards):
         early = None if why_incomplete(job.root, path) else read_record(path)
         remove(path)
-        # A run that was killed may have had other settings.
-        if early and job.relative(job.beside(ROWS_SUFFIX)) in early.files:
+        if early and early.settings == _name_of_work(job):
             job.record.files, job.record.facts = early.files, early.facts
             job.record.seconds = early.seconds
             logger.info("The features were computed while the shards were packed.")
             return True
     return False
+
+
+def _name_of_work(job: Job[ExtractSettings]) -> dict[str, Any]:
+    """What a killed run left will not do, as this job may be forced."""
+    return {"record": job.relative(job.record_path), "run": os.environ.get(RUN_VARIABLE)}
 
 
 class _Stopwatch:
