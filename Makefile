@@ -76,10 +76,11 @@ $(VENV)/has-base: $(VENV)/created pyproject.toml
 	@touch $@
 
 # With only what recognition imports: its own list would replace torch and NumPy.
+# With typeguard 4.8, ESPnet's own collate function fails its type checks.
 $(VENV)/has-espnet: $(VENV)/has-consumers
 	$(BIN)/python -m pip install --quiet --no-compile --no-deps espnet==202511 cloudpickle \
 	    decorator editdistance einops joblib lazy_loader librosa msgpack opt_einsum pooch scipy \
-	    torch_complex typeguard
+	    torch_complex 'typeguard<4.8'
 	@touch $@
 
 # Python compiles the modules that are used; compiling all of torch would take longer.
