@@ -24,7 +24,8 @@ def take_launcher(workflow: Any) -> Launcher | None:
 class _HeadStart:
     def __init__(self, workflow: Any) -> None:
         is_likely = workflow.is_main_process and not workflow.output_settings.dryrun
-        self._launcher, self._started_in = _start() if is_likely else None, _surroundings()
+        self._launcher = _start() if is_likely else None
+        self._started_in = _surroundings()
         gc.freeze()  # or our imports have Python scan all of Snakemake's objects
         hooks.after_workflow(workflow, self._end)
         atexit.register(self._discard)  # for when the Snakefile has a fault

@@ -83,11 +83,11 @@ def after_workflow(workflow: Any, action: Callable[[], None]) -> None:
     """Whatever was asked of it. A program that uses Snakemake's API goes on afterwards."""
     tear_down = workflow.tear_down
 
-    def tear_down_and_act() -> None:
+    def act_and_tear_down() -> None:
         action()
         tear_down()
 
-    workflow.tear_down = tear_down_and_act
+    workflow.tear_down = act_and_tear_down
 
 
 class Hooks(NamedTuple):
